@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# The download cache that the fetch scripts share.
+
+cache=${FLINK_LAUNCHER_DOWNLOADS:-/var/tmp/flink-launcher-downloads-$(id -u)}
+
+# cached NAME BUILD: prints the folder NAME in the cache, first calling `BUILD FOLDER` if it is
+# absent. BUILD may use $scratch. The folder appears whole or not at all.
+cached() {
+  shopt -s inherit_errexit
+  local target=$cache/$1
+  mkdir -p "$cache"
+  if [[ ! -O $cache ]]; then
+    echo "$cache belongs to another user; set FLINK_LAUNCHER_DOWNLOADS to a folder of yours" >&2
+    exit 1
+  fi
+  exec 9>"$cache/.$1.lock"
+  flock 9
+  if [[ ! -d $target ]]; then
+    echo "fetching $1 into $cache" >&2
+    scratch=$(mktemp -d "$cache/.scratch.XXXXXX")
+    trap 'rm -rf "$scratch"' EXIT
+    "$2" "$scratch/result"
+    mv "$scratch/result" "$target"
+  fi
+  echo "$target"
+}
