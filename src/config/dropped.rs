@@ -1,0 +1,70 @@
+//! Lines that look like settings, but that Flink passes over.
+
+use super::{Config, Entry, keys};
+use crate::{
+    diagnostic::{Diagnostic, Origin, Place, Result},
+    secret,
+};
+
+const MAX_SHOWN: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct Dropped {
+    pub origin: Origin,
+    pub reason: &'static str,
+    /// The setting its author meant, where that can be told.
+    pub meant: Option<Entry>,
+}
+
+/// Splits `key:value`, `key=value`, `key<TAB>value` and their kin.
+pub fn split_loosely(line: &str) -> Option<(&str, &str)> {
+    let end = line.find(|c: char| !c.is_ascii_alphanumeric() && !".-_".contains(c))?;
+    let (key, rest) = line.split_at(end);
+    let after_separator = rest.trim_start().strip_prefix([':', '=', '：']);
+    let after_blank = || rest.strip_prefix(char::is_whitespace).filter(|_| key.contains('.'));
+    let value = after_separator.or_else(after_blank)?.trim();
+    (key.starts_with(|c: char| c.is_ascii_alphabetic()) && !value.is_empty())
+        .then_some((key, value))
+}
+
+impl Dropped {
+    /// Only the key is shown: a line that was not understood may hold anything.
+    fn place(&self) -> Place {
+        let text = self.meant.as_ref().map_or(String::new(), |entry| format!("{} …", entry.key));
+        Place { origin: self.origin.clone(), text }
+    }
+
+    fn describe(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let diagnostic = diagnostic.at(self.place()).note(self.reason);
+        match &self.meant {
+            Some(meant) => {
+                let value = secret::mask_value(&meant.key, &meant.text());
+                diagnostic.fix(vec![meant.set_to(value)], "")
+            }
+            None => diagnostic.help("write it as `key: value`, or start it with `#`"),
+        }
+    }
+}
+
+impl Config {
+    /// An error if a dropped line bears on the launch, and otherwise one warning for them all.
+    pub fn check_dropped_lines(&self) -> Result<Option<Diagnostic>> {
+        for line in &self.dropped {
+            if let Some(meant) = line.meant.as_ref().filter(|e| keys::bears_on_launch(&e.key)) {
+                let message = format!("Flink would not see this setting of {}", meant.key);
+                return Err(line.describe(Diagnostic::config("dropped-line", message)));
+            }
+        }
+        Ok(self.dropped.split_first().map(|(first, others)| {
+            let message = match others.len() {
+                0 => "Flink ignores this line".into(),
+                count => format!("Flink ignores {} lines of the configuration", count + 1),
+            };
+            let warning = first.describe(Diagnostic::warning("dropped-line", message));
+            others
+                .iter()
+                .take(MAX_SHOWN - 1)
+                .fold(warning, |warning, line| warning.at(line.place()))
+        }))
+    }
+}

@@ -1,0 +1,139 @@
+//! One setting, and its value read as each of Flink's types.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use crate::{
+    diagnostic::{Diagnostic, Edit, Origin, Place, Result},
+    secret, units,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Text(String),
+    List(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Entry {
+    pub key: String,
+    #[serde(skip)]
+    pub value: Value,
+    pub origin: Origin,
+}
+
+/// `text` without one pair of quotes around all of it.
+pub fn unquote(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).unwrap_or(text)
+}
+
+impl Entry {
+    pub fn new(key: impl Into<String>, text: impl Into<String>, origin: Origin) -> Entry {
+        Entry { key: key.into(), value: Value::Text(text.into()), origin }
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        match &self.value {
+            Value::Text(text) => text.into(),
+            Value::List(items) => format!("[{}]", items.join(", ")).into(),
+        }
+    }
+
+    pub fn place(&self) -> Place {
+        let value = secret::mask_value(&self.key, &self.text());
+        let text = match self.origin {
+            Origin::CommandLine => format!("-D {}={value}", self.key),
+            Origin::Variable(name) => format!("{name}={value}"),
+            _ => format!("{}: {value}", self.key),
+        };
+        Place { origin: self.origin.clone(), text }
+    }
+
+    pub fn set_to(&self, value: impl Into<String>) -> Edit {
+        let replaces = Some(self.origin.clone());
+        Edit::Set { key: self.key.clone(), value: value.into(), replaces }
+    }
+
+    pub fn removal(&self) -> Edit {
+        Edit::Remove { key: self.key.clone(), origins: vec![self.origin.clone()] }
+    }
+
+    /// The error for a value that is not `expected`. Its fix is `meant`, or else to drop the line.
+    pub fn invalid(&self, expected: &str, meant: Option<String>) -> Diagnostic {
+        let edit = meant.map_or_else(|| self.removal(), |value| self.set_to(value));
+        let error = Diagnostic::config("bad-value", format!("{} must be {expected}", self.key));
+        let text = self.text();
+        let error = match unquote(&text) == text {
+            true => error,
+            false => error.note("Flink takes these quotes as part of the value"),
+        };
+        error.at(self.place()).fix(vec![edit], "")
+    }
+
+    /// The value without the quotes and odd spaces that keep Flink from reading it.
+    fn tidied(&self) -> String {
+        unquote(self.text().trim()).split_whitespace().collect()
+    }
+
+    pub fn size(&self) -> Result<u64> {
+        units::parse_size(&self.text()).ok_or_else(|| {
+            let expected = "a whole number with one of the units b, k, m, g or t, below 8388608t";
+            let tidied = self.tidied();
+            let fraction_key = self.key.strip_suffix(".managed.size");
+            match (fraction_key, tidied.parse::<f64>()) {
+                (Some(prefix), Ok(0.0..1.0)) => {
+                    let key = format!("{prefix}.managed.fraction");
+                    let set = Edit::Set { key, value: tidied, replaces: None };
+                    self.invalid(expected, None).fix(vec![self.removal(), set], "")
+                }
+                _ => {
+                    let meant = units::parse_size_leniently(&tidied);
+                    self.invalid(expected, meant.map(units::config_size))
+                }
+            }
+        })
+    }
+
+    /// A fraction as Flink holds it: a 32-bit float, widened.
+    pub fn fraction(&self) -> Result<f64> {
+        let read =
+            |text: &str| units::parse_decimal::<f32>(text).filter(|f| (0.0..1.0).contains(f));
+        read(&self.text()).ok_or_else(|| {
+            let tidied = self.tidied().replace(',', ".");
+            let meant = match tidied.strip_suffix('%').map(str::parse::<f64>) {
+                Some(Ok(percent)) => (percent / 100.0).to_string(),
+                _ => tidied,
+            };
+            self.invalid("a fraction, at least 0 and below 1", read(&meant).map(|_| meant))
+        })
+    }
+
+    /// Reads the value with `read`. If only a tidied value would pass, that is the fix.
+    pub fn read<T>(&self, expected: &str, read: impl Fn(&str) -> Option<T>) -> Result<T> {
+        read(&self.text()).ok_or_else(|| {
+            let tidied = self.tidied();
+            self.invalid(expected, read(&tidied).map(|_| tidied))
+        })
+    }
+
+    pub fn integer(&self) -> Result<i32> {
+        self.read("a whole number", |text| text.parse().ok())
+    }
+
+    pub fn boolean(&self) -> Result<bool> {
+        self.read("true or false", |text| text.to_ascii_lowercase().parse().ok())
+    }
+
+    /// A YAML list, or Flink's older `a;b`.
+    pub fn list(&self) -> Vec<String> {
+        match &self.value {
+            Value::List(items) => items.clone(),
+            Value::Text(text) => {
+                let items = text.split(';').map(|item| unquote(units::trim(item)));
+                items.filter(|item| !item.is_empty()).map(String::from).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Every key that bears on a launch.
+
+use crate::role::Manager;
+
+#[derive(Debug, PartialEq)]
+pub struct Key {
+    pub name: &'static str,
+    /// Deprecated spellings that Flink falls back to, in order.
+    pub old_names: &'static [&'static str],
+}
+
+impl Key {
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(self.name).chain(self.old_names.iter().copied())
+    }
+}
+
+macro_rules! keys {
+    ($($constant:ident = $name:literal $(or $old:literal)*;)*) => {
+        $(pub const $constant: &Key = &Key { name: $name, old_names: &[$($old),*] };)*
+        pub const ALL: &[&Key] = &[$($constant),*];
+    };
+}
+
+keys! {
+    TM_PROCESS = "taskmanager.memory.process.size";
+    TM_FLINK = "taskmanager.memory.flink.size";
+    TM_FRAMEWORK_HEAP = "taskmanager.memory.framework.heap.size";
+    TM_FRAMEWORK_OFF_HEAP = "taskmanager.memory.framework.off-heap.size";
+    TM_TASK_HEAP = "taskmanager.memory.task.heap.size";
+    TM_TASK_OFF_HEAP = "taskmanager.memory.task.off-heap.size";
+    TM_MANAGED = "taskmanager.memory.managed.size" or "taskmanager.memory.size";
+    TM_MANAGED_FRACTION = "taskmanager.memory.managed.fraction";
+    TM_NETWORK_MIN = "taskmanager.memory.network.min" or "taskmanager.network.memory.min";
+    TM_NETWORK_MAX = "taskmanager.memory.network.max" or "taskmanager.network.memory.max";
+    TM_NETWORK_FRACTION = "taskmanager.memory.network.fraction" or "taskmanager.network.memory.fraction";
+    TM_NETWORK_BUFFERS = "taskmanager.network.numberOfBuffers";
+    TM_SEGMENT_SIZE = "taskmanager.memory.segment-size";
+    TM_METASPACE = "taskmanager.memory.jvm-metaspace.size";
+    TM_OVERHEAD_MIN = "taskmanager.memory.jvm-overhead.min";
+    TM_OVERHEAD_MAX = "taskmanager.memory.jvm-overhead.max";
+    TM_OVERHEAD_FRACTION = "taskmanager.memory.jvm-overhead.fraction";
+    TM_OLD_HEAP = "taskmanager.heap.size";
+    TM_OLD_HEAP_MB = "taskmanager.heap.mb";
+    TM_SLOTS = "taskmanager.numberOfTaskSlots";
+    TM_CORES = "taskmanager.cpu.cores";
+    TM_NUMA = "taskmanager.compute.numa";
+    EXTERNAL_RESOURCES = "external-resources";
+
+    JM_PROCESS = "jobmanager.memory.process.size";
+    JM_FLINK = "jobmanager.memory.flink.size";
+    JM_HEAP = "jobmanager.memory.heap.size";
+    JM_OFF_HEAP = "jobmanager.memory.off-heap.size";
+    JM_LIMIT_DIRECT = "jobmanager.memory.enable-jvm-direct-memory-limit";
+    JM_METASPACE = "jobmanager.memory.jvm-metaspace.size";
+    JM_OVERHEAD_MIN = "jobmanager.memory.jvm-overhead.min";
+    JM_OVERHEAD_MAX = "jobmanager.memory.jvm-overhead.max";
+    JM_OVERHEAD_FRACTION = "jobmanager.memory.jvm-overhead.fraction";
+    JM_OLD_HEAP = "jobmanager.heap.size";
+    JM_OLD_HEAP_MB = "jobmanager.heap.mb";
+
+    JAVA_HOME = "env.java.home";
+    OPTS = "env.java.opts";
+    OPTS_ALL = "env.java.opts.all";
+    OPTS_TM = "env.java.opts.taskmanager";
+    OPTS_JM = "env.java.opts.jobmanager";
+    OPTS_HISTORY_SERVER = "env.java.opts.historyserver";
+    OPTS_SQL_GATEWAY = "env.java.opts.sql-gateway";
+    OPTS_CLIENT = "env.java.opts.client";
+    DEFAULT_OPTS_ALL = "env.java.default-opts.all";
+    DEFAULT_OPTS_TM = "env.java.default-opts.taskmanager";
+    DEFAULT_OPTS_JM = "env.java.default-opts.jobmanager";
+    PID_DIR = "env.pid.dir";
+    LOG_DIR = "env.log.dir";
+    LOG_MAX = "env.log.max";
+    LOG_LEVEL = "env.log.level";
+    REDIRECT_OUTPUT = "env.stdout-err.redirect-to-file";
+    HADOOP_CONF_DIR = "env.hadoop.conf.dir";
+    YARN_CONF_DIR = "env.yarn.conf.dir";
+    HBASE_CONF_DIR = "env.hbase.conf.dir";
+    SSH_OPTS = "env.ssh.opts";
+}
+
+pub fn bears_on_launch(name: &str) -> bool {
+    ALL.iter().any(|key| key.names().any(|known| known == name))
+}
+
+/// Whether the launcher alone acts on it, so that the JVM need not be told.
+pub fn is_for_launcher(name: &str) -> bool {
+    name.starts_with("env.") || name.starts_with("launcher.")
+}
+
+pub fn holds_jvm_options(name: &str) -> bool {
+    name.starts_with(OPTS.name) || name.starts_with("env.java.default-opts")
+}
+
+/// The keys that both memory models have, each under its own prefix.
+pub struct ProcessKeys {
+    pub process: &'static Key,
+    pub flink: &'static Key,
+    pub metaspace: &'static Key,
+    pub overhead_min: &'static Key,
+    pub overhead_max: &'static Key,
+    pub overhead_fraction: &'static Key,
+    pub old_heap: &'static Key,
+    pub old_heap_mb: &'static Key,
+    /// Stands in for `old_heap`, and wins over it.
+    pub old_heap_variable: &'static str,
+}
+
+pub const fn of(manager: Manager) -> &'static ProcessKeys {
+    match manager {
+        Manager::TaskManager => &ProcessKeys {
+            process: TM_PROCESS,
+            flink: TM_FLINK,
+            metaspace: TM_METASPACE,
+            overhead_min: TM_OVERHEAD_MIN,
+            overhead_max: TM_OVERHEAD_MAX,
+            overhead_fraction: TM_OVERHEAD_FRACTION,
+            old_heap: TM_OLD_HEAP,
+            old_heap_mb: TM_OLD_HEAP_MB,
+            old_heap_variable: "FLINK_TM_HEAP",
+        },
+        Manager::JobManager => &ProcessKeys {
+            process: JM_PROCESS,
+            flink: JM_FLINK,
+            metaspace: JM_METASPACE,
+            overhead_min: JM_OVERHEAD_MIN,
+            overhead_max: JM_OVERHEAD_MAX,
+            overhead_fraction: JM_OVERHEAD_FRACTION,
+            old_heap: JM_OLD_HEAP,
+            old_heap_mb: JM_OLD_HEAP_MB,
+            old_heap_variable: "FLINK_JM_HEAP",
+        },
+    }
+}

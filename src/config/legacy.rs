@@ -1,0 +1,106 @@
+//! `flink-conf.yaml`: Flink cuts each line at `#`, splits it at the first `": "`, and drops the rest.
+
+use std::{iter::Peekable, sync::Arc};
+
+use super::{Config, Dropped, Entry, MAX_DEPTH, MAX_VALUES, Value, keys, split_loosely, unquote};
+use crate::{
+    diagnostic::{Origin, Result},
+    units::trim,
+};
+
+/// A line with something on it, less its comment.
+struct Line<'a> {
+    number: usize,
+    indent: usize,
+    text: &'a str,
+}
+
+fn content_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    // Like Java's reader, take a lone CR as the end of a line too.
+    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..);
+    lines.filter_map(|(line, number)| {
+        let text = trim(line.split('#').next()?);
+        let indent = line.len() - line.trim_start().len();
+        (!text.is_empty()).then_some(Line { number, indent, text })
+    })
+}
+
+pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
+    let mut lines = content_lines(text).peekable();
+    let mut parents: Vec<(usize, &str)> = Vec::new();
+    while let Some(line) = lines.next() {
+        if config.entries.len() + config.dropped.len() >= MAX_VALUES {
+            return Err(super::too_many_values(file));
+        }
+        let origin = Origin::Line { file: file.clone(), line: line.number };
+        parents.retain(|(indent, _)| *indent < line.indent);
+        let mut drop_line = |reason, setting: Option<(&str, &str)>| {
+            let meant = setting.map(|(key, value)| {
+                let path: Vec<_> = parents.iter().map(|(_, name)| *name).chain([key]).collect();
+                Entry::new(path.join("."), value, origin.clone())
+            });
+            config.dropped.push(Dropped { origin: origin.clone(), reason, meant });
+        };
+        let bare_key = || Some((line.text.strip_suffix(':')?, ""));
+        let pair = line.text.split_once(": ").or_else(bare_key).map(|(k, v)| (trim(k), trim(v)));
+        // In `key=a: b` Flink finds a key too, but not the one that was meant.
+        let Some((key, value)) = pair.filter(|(key, _)| is_key(key)) else {
+            if line.text != "---" && line.text != "..." {
+                let reason = "in flink-conf.yaml a colon and a space must follow the key";
+                drop_line(reason, split_loosely(line.text.trim()));
+            }
+            continue;
+        };
+        if let Some(value) = multi_line_options(key, value, line.indent, &mut lines) {
+            config.push(Entry { key: key.into(), value, origin });
+        } else if !value.is_empty() {
+            if !parents.is_empty() && !keys::bears_on_launch(key) {
+                drop_line(
+                    "flink-conf.yaml has no nesting; write the whole key",
+                    Some((key, value)),
+                );
+            }
+            config.push(Entry::new(key, value, origin));
+        } else if parents.len() < MAX_DEPTH && key.len() < 256 {
+            parents.push((line.indent, key));
+        } else {
+            return Err(super::too_deep(file));
+        }
+    }
+    Ok(())
+}
+
+fn is_key(text: &str) -> bool {
+    !text.is_empty() && !text.contains(|c: char| c == '=' || c.is_whitespace())
+}
+
+/// JVM options written as a YAML block or list. Only the launcher reads them, so it can honour
+/// what Flink's own reader would garble.
+fn multi_line_options<'a>(
+    key: &str,
+    value: &str,
+    indent: usize,
+    lines: &mut Peekable<impl Iterator<Item = Line<'a>>>,
+) -> Option<Value> {
+    if !keys::holds_jvm_options(key) {
+        return None;
+    }
+    if value.starts_with('[') {
+        return super::standard::flow_list(value).map(Value::List);
+    }
+    let is_block = matches!(value, "|" | "|-" | "|+" | ">" | ">-" | ">+");
+    let continues = |line: &Line| {
+        line.text.starts_with("- ")
+            || line.indent > indent && (is_block || line.text.starts_with('-'))
+    };
+    let more: Vec<_> = std::iter::from_fn(|| lines.next_if(continues)).map(|l| l.text).collect();
+    let items: Option<Vec<_>> = more.iter().map(|line| line.strip_prefix("- ")).collect();
+    match items {
+        _ if is_block => Some(Value::Text(more.join("\n"))),
+        _ if more.is_empty() => None,
+        Some(items) if value.is_empty() => {
+            Some(Value::List(items.into_iter().map(|item| unquote(trim(item)).into()).collect()))
+        }
+        _ => Some(Value::Text(format!("{value}\n{}", more.join("\n")))),
+    }
+}

@@ -1,0 +1,207 @@
+//! Flink's configuration: both file formats and their overrides. Every value knows its origin.
+
+mod dropped;
+mod entry;
+pub mod keys;
+mod legacy;
+mod standard;
+mod yaml;
+
+use std::{collections::HashMap, ffi::OsString, sync::Arc};
+
+pub use dropped::{Dropped, split_loosely};
+pub use entry::{Entry, Value, unquote};
+use keys::Key;
+
+use crate::{
+    diagnostic::{Diagnostic, Edit, Origin, Place, Result},
+    facts::Environment,
+    release::{Feature, Release},
+    role::Manager,
+    units,
+};
+
+pub const MAX_FILE_BYTES: u64 = 4 * units::MIB;
+pub const MAX_VALUES: usize = 100_000;
+pub const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// `flink-conf.yaml`: one `key: value` a line, and not YAML at all.
+    Legacy,
+    /// `config.yaml`: YAML 1.2.
+    Standard,
+}
+
+impl Format {
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Format::Legacy => "flink-conf.yaml",
+            Format::Standard => "config.yaml",
+        }
+    }
+
+    /// The formats a release reads, the one that wins first.
+    pub fn read_by(release: Release) -> impl DoubleEndedIterator<Item = Format> {
+        [
+            (Format::Legacy, Feature::LegacyConfigFile),
+            (Format::Standard, Feature::StandardConfigFile),
+        ]
+        .into_iter()
+        .filter_map(move |(format, feature)| release.has(feature).then_some(format))
+    }
+
+    /// The format of the file that a release ships.
+    pub fn shipped_with(release: Release) -> Format {
+        Format::read_by(release).next_back().unwrap_or(Format::Standard)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub release: Release,
+    pub format: Format,
+    /// Lines that Flink would pass over.
+    pub dropped: Vec<Dropped>,
+    /// A setting that the JVM would miss because a byte order mark is glued to its key.
+    pub behind_bom: Option<Entry>,
+    /// In order of arrival, overridden ones included.
+    entries: Vec<Entry>,
+    latest: HashMap<String, usize>,
+}
+
+impl Config {
+    pub fn empty(release: Release, format: Format) -> Config {
+        let (dropped, entries, latest) = Default::default();
+        Config { release, format, dropped, behind_bom: None, entries, latest }
+    }
+
+    /// Reads a file's content; `file` names it in messages.
+    pub fn parse(release: Release, format: Format, file: &str, bytes: &[u8]) -> Result<Config> {
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(too_large(
+                file,
+                format!("is larger than {}", units::human_size(MAX_FILE_BYTES)),
+            ));
+        }
+        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let file: Arc<str> = file.into();
+        let unreadable = match format {
+            // Flink decodes this format leniently, so Latin-1 or GBK comments do no harm.
+            Format::Legacy if encoding == encoding_rs::UTF_8 => text.find('\0'),
+            Format::Legacy => Some(0),
+            Format::Standard => text.find('\0').or(text.find('\u{fffd}').filter(|_| malformed)),
+        };
+        if let Some(offset) = unreadable {
+            let origin = Origin::Line { file, line: text[..offset].matches('\n').count() + 1 };
+            return Err(Diagnostic::config("bad-encoding", "the configuration is not UTF-8 text")
+                .at(Place { origin, text: String::new() })
+                .help("save the file as UTF-8"));
+        }
+        let mut config = Config::empty(release, format);
+        match format {
+            Format::Legacy => legacy::read(&mut config, &file, &text)?,
+            Format::Standard => standard::read(&mut config, &file, &text)?,
+        }
+        if format == Format::Legacy && bytes.starts_with("\u{feff}".as_bytes()) {
+            let first_line = Origin::Line { file, line: 1 };
+            let first = config.effective().next().filter(|e| e.origin == first_line).cloned();
+            config.behind_bom = first;
+        }
+        Ok(config)
+    }
+
+    /// Adds a setting that overrides any earlier one of its key.
+    pub fn push(&mut self, entry: Entry) {
+        self.latest.insert(entry.key.clone(), self.entries.len());
+        self.entries.push(entry);
+    }
+
+    /// Adds the variables that Flink reads as if they were keys.
+    pub fn push_variables(&mut self, env: &Environment) {
+        for keys in Manager::BOTH.map(keys::of) {
+            let name = keys.old_heap_variable;
+            if let Some(value) = env.get(name).filter(|_| self.release.has(Feature::OldMemoryKeys))
+            {
+                self.push(Entry::new(
+                    keys.old_heap.name,
+                    value.to_string_lossy(),
+                    Origin::Variable(name),
+                ));
+            }
+        }
+    }
+
+    pub fn by_name(&self, name: &str) -> Option<&Entry> {
+        self.latest.get(name).map(|&index| &self.entries[index])
+    }
+
+    pub fn get(&self, key: &Key) -> Option<&Entry> {
+        key.names().find_map(|name| self.by_name(name))
+    }
+
+    /// A key that only the scripts read: an empty value is no value.
+    pub fn script_entry(&self, key: &Key) -> Option<&Entry> {
+        self.get(key).filter(|entry| !unquote(entry.text().trim()).is_empty())
+    }
+
+    /// A setting that the scripts take from a variable, or else from a key.
+    pub fn script_value(&self, env: &Environment, variable: &str, key: &Key) -> Option<OsString> {
+        let from_key = || self.script_entry(key).map(|entry| unquote(entry.text().trim()).into());
+        env.get(variable).map(OsString::from).or_else(from_key)
+    }
+
+    /// Every setting in order of arrival, overridden ones included.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The settings that are in effect, in order of arrival.
+    pub fn effective(&self) -> impl Iterator<Item = &Entry> {
+        let entries = self.entries.iter().enumerate();
+        entries.filter(|(index, entry)| self.latest[&entry.key] == *index).map(|(_, entry)| entry)
+    }
+
+    /// A copy with only some keys, which makes trying out changes cheap.
+    pub fn only(&self, keep: impl Fn(&str) -> bool) -> Config {
+        let mut kept = Config::empty(self.release, self.format);
+        self.entries.iter().filter(|e| keep(&e.key)).for_each(|entry| kept.push(entry.clone()));
+        kept
+    }
+
+    /// The edit that gives `key` this value, wherever it is set now.
+    pub fn setting(&self, key: &str, value: impl Into<String>) -> Edit {
+        let replaces = self.by_name(key).map(|entry| entry.origin.clone());
+        Edit::Set { key: key.into(), value: value.into(), replaces }
+    }
+
+    /// The edit that removes `key` from every place that sets it.
+    pub fn removal(&self, key: &str) -> Edit {
+        let origins = self.entries.iter().filter(|e| e.key == key).map(|e| e.origin.clone());
+        Edit::Remove { key: key.into(), origins: origins.collect() }
+    }
+
+    pub fn edited(&self, edits: &[Edit]) -> Config {
+        let mut edited = self.only(|key| edits.iter().all(|edit| edit.key() != key));
+        for edit in edits {
+            if let Edit::Set { key, value, replaces } = edit {
+                let origin = replaces.clone().unwrap_or(Origin::Launcher("the suggested fix"));
+                edited.push(Entry::new(key, value, origin));
+            }
+        }
+        edited
+    }
+}
+
+fn too_large(file: &str, excess: String) -> Diagnostic {
+    Diagnostic::config("too-large", format!("{file} {excess}"))
+        .help("check that this is the right file; no Flink configuration needs that much")
+}
+
+fn too_many_values(file: &str) -> Diagnostic {
+    too_large(file, format!("has more than {} values", units::grouped(MAX_VALUES as u64)))
+}
+
+fn too_deep(file: &str) -> Diagnostic {
+    too_large(file, format!("nests deeper than {MAX_DEPTH} levels"))
+}

@@ -1,0 +1,148 @@
+//! `config.yaml`: a YAML tree flattened to dotted keys, refusing what Flink's loader refuses.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{
+    Config, Dropped, Entry, Value, keys, split_loosely,
+    yaml::{self, Field, Node},
+};
+use crate::{
+    diagnostic::{Diagnostic, Origin, Place, Result},
+    secret,
+};
+
+pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
+    let source = Source::new(file, text);
+    match yaml::parse(text).map_err(|error| source.syntax_error(error))? {
+        Node::Null => Ok(()),
+        Node::Map(fields) => source.flatten(config, "", fields),
+        _ => {
+            let first = text.lines().position(|line| !is_blank(line)).unwrap_or(0) + 1;
+            Err(source.invalid_yaml(first, "it must hold `key: value` lines"))
+        }
+    }
+}
+
+/// The items of `[a, b]`.
+pub fn flow_list(text: &str) -> Option<Vec<String>> {
+    match yaml::parse(text) {
+        Ok(Node::List(items)) => Some(items.into_iter().map(Node::into_text).collect()),
+        _ => None,
+    }
+}
+
+fn is_blank(line: &str) -> bool {
+    line.trim().is_empty() || line.trim_start().starts_with('#')
+}
+
+struct Source<'a> {
+    file: &'a Arc<str>,
+    text: &'a str,
+    line_ends: Vec<usize>,
+}
+
+impl<'a> Source<'a> {
+    fn new(file: &'a Arc<str>, text: &'a str) -> Self {
+        let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        Source { file, text, line_ends }
+    }
+
+    fn line_at(&self, offset: usize) -> usize {
+        self.line_ends.partition_point(|end| *end < offset) + 1
+    }
+
+    fn origin(&self, line: usize) -> Origin {
+        Origin::Line { file: self.file.clone(), line }
+    }
+
+    fn flatten(&self, config: &mut Config, prefix: &str, fields: Vec<Field>) -> Result<()> {
+        let mut seen = HashMap::with_capacity(fields.len());
+        for Field { name, end, value } in fields {
+            let key = format!("{prefix}{name}");
+            let line = self.line_at(end);
+            let place = |line| Place { origin: self.origin(line), text: format!("{key}:") };
+            if let Some(first) = seen.insert(name, line) {
+                return Err(Diagnostic::config("duplicate-key", format!("{key} is set twice"))
+                    .at(place(first))
+                    .at(place(line))
+                    .note("Flink refuses a config.yaml that repeats a key, even to open a block again")
+                    .help("keep one of the two, with everything that belongs under it"));
+            }
+            // YAML allows a tab after the colon; Flink's loader does not.
+            if self.text[end..].trim_start_matches(['"', '\'', ':', ' ']).starts_with('\t') {
+                return Err(self.invalid_yaml(line, "Flink does not accept a tab after a key"));
+            }
+            let origin = self.origin(line);
+            match value {
+                Node::Map(fields) => self.flatten(config, &format!("{key}."), fields)?,
+                Node::Null => {
+                    return Err(Diagnostic::config("no-value", format!("{key} has no value"))
+                        .at(place(line))
+                        .note("Flink refuses a config.yaml with an empty or null value")
+                        .help("give it a value, or delete the line"));
+                }
+                Node::List(items) => {
+                    let value = Value::List(items.into_iter().map(Node::into_text).collect());
+                    config.push(Entry { key, value, origin });
+                }
+                Node::Text(text) => {
+                    config.dropped.extend(swallowed_child(&key, &text, &origin));
+                    config.push(Entry::new(key, text, origin));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn syntax_error(&self, error: yaml::Error) -> Diagnostic {
+        match error {
+            yaml::Error::TooManyValues => super::too_many_values(self.file),
+            yaml::Error::TooDeep => super::too_deep(self.file),
+            yaml::Error::TooMuchText => {
+                super::too_large(self.file, "expands to too much text".into())
+            }
+            yaml::Error::Syntax { offset, problem } => {
+                self.invalid_yaml(self.line_at(offset), &problem)
+            }
+        }
+    }
+
+    /// The parser may notice a bad line only on the next one, so the line before is a suspect too.
+    fn invalid_yaml(&self, line: usize, problem: &str) -> Diagnostic {
+        let lines: Vec<_> =
+            (1..=line).zip(self.text.lines()).filter(|(_, l)| !is_blank(l)).collect();
+        let mut suspects = lines.iter().rev().take(2);
+        let (line, help) = suspects
+            .find_map(|(number, text)| Some((*number, advice(text)?)))
+            .unwrap_or((line, "check the indentation here, and put quotes around a value that holds `: ` or starts with a symbol".into()));
+        Diagnostic::config("bad-yaml", "the configuration is not valid YAML")
+            .at(Place { origin: self.origin(line), text: String::new() })
+            .note(problem)
+            .help(help)
+    }
+}
+
+fn advice(line: &str) -> Option<String> {
+    let content = line.trim_start();
+    if line[..line.len() - content.len()].contains('\t') {
+        return Some("indent with spaces, not tabs".into());
+    }
+    let (key, value) = split_loosely(content)?;
+    let separator = content[key.len()..].trim_start_matches(' ');
+    let well_formed =
+        separator.starts_with(": ") && !separator[1..].trim_start_matches(' ').starts_with('\t');
+    // A nested key does not tell whether its parents make it a secret.
+    let shown = if keys::bears_on_launch(key) { secret::mask_text(value) } else { "…".into() };
+    (!well_formed).then(|| format!("{key}: {shown}"))
+}
+
+/// A lone nested `size:2g` is valid YAML: it becomes the value of its parent.
+fn swallowed_child(parent: &str, text: &str, origin: &Origin) -> Option<Dropped> {
+    let (child, value) = split_loosely(text)?;
+    let key = format!("{parent}.{child}");
+    keys::bears_on_launch(&key).then(|| Dropped {
+        origin: origin.clone(),
+        reason: "a colon and a space must follow the key on the next line",
+        meant: Some(Entry::new(key, value, origin.clone())),
+    })
+}

@@ -1,0 +1,160 @@
+//! What went wrong, where, and what to change, as data.
+
+use std::{fmt, sync::Arc};
+
+use serde::Serialize;
+
+pub type Result<T> = std::result::Result<T, Diagnostic>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    NotRunning = 3,
+    BadConfig = 78,
+    CannotExecute = 126,
+    NotFound = 127,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// Where a value came from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Line {
+        file: Arc<str>,
+        line: usize,
+    },
+    CommandLine,
+    Variable(&'static str),
+    /// Supplied by the launcher itself, from the named source.
+    Launcher(&'static str),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Origin::Line { file, line } => write!(out, "{file}:{line}"),
+            Origin::CommandLine => out.write_str("the command line"),
+            Origin::Variable(name) => write!(out, "the variable {name}"),
+            Origin::Launcher(source) => out.write_str(source),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Place {
+    pub origin: Origin,
+    /// What stands there, with secrets masked. Empty where it cannot safely be shown.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+pub enum Edit {
+    Set { key: String, value: String, replaces: Option<Origin> },
+    Remove { key: String, origins: Vec<Origin> },
+}
+
+impl Edit {
+    pub fn key(&self) -> &str {
+        match self {
+            Edit::Set { key, .. } | Edit::Remove { key, .. } => key,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fix {
+    pub edits: Vec<Edit>,
+    /// What the edits lead to, such as "leaves a 448 MiB heap". May be empty.
+    pub effect: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: &'static str,
+    pub message: String,
+    pub places: Vec<Place>,
+    pub notes: Vec<String>,
+    /// Advice that is not an edit to the configuration.
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+    #[serde(skip)]
+    pub exit: Exit,
+}
+
+impl Diagnostic {
+    pub fn error(exit: Exit, code: &'static str, message: impl Into<String>) -> Self {
+        Diagnostic {
+            severity: Severity::Error,
+            code,
+            message: message.into(),
+            places: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+            fix: None,
+            exit,
+        }
+    }
+
+    pub fn config(code: &'static str, message: impl Into<String>) -> Self {
+        Self::error(Exit::BadConfig, code, message)
+    }
+
+    pub fn failed(code: &'static str, message: impl Into<String>) -> Self {
+        Self::error(Exit::Failed, code, message)
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::error(Exit::Usage, "usage", message)
+    }
+
+    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+        Self::error(Exit::Done, code, message).severity(Severity::Warning)
+    }
+
+    pub fn info(code: &'static str, message: impl Into<String>) -> Self {
+        Self::error(Exit::Done, code, message).severity(Severity::Note)
+    }
+
+    pub fn severity(self, severity: Severity) -> Self {
+        Diagnostic { severity, ..self }
+    }
+
+    pub fn at(mut self, place: Place) -> Self {
+        if !self.places.contains(&place) {
+            self.places.push(place);
+        }
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Diagnostic { help: Some(help.into()), ..self }
+    }
+
+    pub fn fix(self, edits: Vec<Edit>, effect: impl Into<String>) -> Self {
+        Diagnostic { fix: Some(Fix { edits, effect: effect.into() }), ..self }
+    }
+}
+
+/// `fs_err` puts the operation and the path into the message.
+impl From<std::io::Error> for Diagnostic {
+    fn from(error: std::io::Error) -> Self {
+        Diagnostic::failed("io", error.to_string())
+    }
+}

@@ -1,0 +1,197 @@
+//! What both models share: total process memory = total Flink memory + metaspace + JVM overhead.
+
+use serde::Serialize;
+
+use super::region::{Range, Region, Why, blame, terms, total};
+use crate::{
+    config::{
+        Config,
+        keys::{self, ProcessKeys},
+    },
+    diagnostic::{Diagnostic, Result},
+    release::Feature,
+    role::Manager,
+    units::{GIB, MIB, human_size},
+};
+
+pub const PROCESS: &str = "total process memory";
+pub const FLINK: &str = "total Flink memory";
+const OVERHEAD: &str = "JVM overhead";
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Envelope {
+    pub process: Region,
+    pub flink: Region,
+    pub metaspace: Region,
+    pub overhead: Region,
+}
+
+/// One manager's view of the configuration.
+pub struct Model<'a> {
+    pub config: &'a Config,
+    pub manager: Manager,
+}
+
+/// A total to be divided up, and what is taken from it before Flink's own regions.
+pub struct Budget<'a> {
+    pub total: &'a Region,
+    pub taken: Vec<&'a Region>,
+}
+
+impl<'a> Budget<'a> {
+    pub fn of(total: &'a Region) -> Self {
+        Budget { total, taken: Vec::new() }
+    }
+}
+
+impl Envelope {
+    /// Errors speak of the total that the user set, not of the one derived from it.
+    pub fn budget(&self) -> Budget<'_> {
+        match self.flink.why {
+            Why::Remainder => {
+                Budget { total: &self.process, taken: vec![&self.metaspace, &self.overhead] }
+            }
+            _ => Budget::of(&self.flink),
+        }
+    }
+}
+
+impl Model<'_> {
+    pub fn keys(&self) -> &'static ProcessKeys {
+        keys::of(self.manager)
+    }
+
+    /// The size under `key`. Where `takes_old_heap`, the heap keys of Flink 1.9 stand in for it.
+    pub fn total(
+        &self,
+        name: &'static str,
+        key: &keys::Key,
+        takes_old_heap: bool,
+    ) -> Result<Option<Region>> {
+        let set = Region::set(name, self.config, key)?;
+        if set.is_some() || !takes_old_heap || !self.config.release.has(Feature::OldMemoryKeys) {
+            return Ok(set);
+        }
+        match (
+            Region::set(name, self.config, self.keys().old_heap)?,
+            self.config.get(self.keys().old_heap_mb),
+        ) {
+            (None, Some(entry)) => {
+                let mebibytes = entry.read("a whole number of MiB", |text| {
+                    u64::try_from(text.parse::<i32>().ok()?).ok()
+                })?;
+                Ok(Some(Region { name, bytes: mebibytes * MIB, why: Why::Set(entry.clone()) }))
+            }
+            (old_heap, _) => Ok(old_heap),
+        }
+    }
+
+    fn metaspace(&self) -> Result<Region> {
+        Region::set_or("metaspace", self.config, self.keys().metaspace, 256 * MIB)
+    }
+
+    fn overhead_range(&self) -> Result<Range> {
+        let keys = self.keys();
+        let fraction = Range::open(OVERHEAD, self.config, keys.overhead_fraction, 0.1)?;
+        fraction.between(self.config, (keys.overhead_min, 192 * MIB), (keys.overhead_max, GIB))
+    }
+
+    /// A process too small for the JVM's own regions is reported when its budget is divided.
+    pub fn inside_process(&self, process: Option<Region>) -> Result<Envelope> {
+        let process = process.ok_or_else(|| {
+            let keys = self.keys();
+            Diagnostic::config(
+                "no-size",
+                format!("the {}'s memory size is not set", self.manager.title()),
+            )
+            .note(format!("Flink needs {} or {}", keys.process.name, keys.flink.name))
+        })?;
+        let metaspace = self.metaspace()?;
+        let overhead = self.overhead_range()?.share_of(&process)?;
+        let bytes = process.bytes.saturating_sub(metaspace.bytes + overhead.bytes);
+        let flink = Region { name: FLINK, bytes, why: Why::Remainder };
+        Ok(Envelope { process, flink, metaspace, overhead })
+    }
+
+    /// `parts` are the regions that `flink` is the sum of, if it is one.
+    pub fn around_flink(
+        &self,
+        flink: Region,
+        parts: &[&Region],
+        process: Option<Region>,
+    ) -> Result<Envelope> {
+        let metaspace = self.metaspace()?;
+        let range = self.overhead_range()?;
+        let Some(process) = process else {
+            let overhead =
+                range.share_beside(&Region::sum(PROCESS, &[&flink, &metaspace])?, PROCESS)?;
+            let process = Region::sum(PROCESS, &[&flink, &metaspace, &overhead])?;
+            return Ok(Envelope { process, flink, metaspace, overhead });
+        };
+        let whole = [&flink];
+        let terms = if matches!(flink.why, Why::Sum) { parts } else { &whole };
+        let taken = [terms, &[&metaspace]].concat();
+        let overhead = self.remainder_within(OVERHEAD, &Budget::of(&process), &taken, &range)?;
+        Ok(Envelope { process, flink, metaspace, overhead })
+    }
+
+    /// What `parts` leave of the budget, which must be at least `least` bytes.
+    pub fn remainder(
+        &self,
+        name: &'static str,
+        budget: &Budget,
+        parts: &[&Region],
+        least: u64,
+    ) -> Result<Region> {
+        let taken = [&budget.taken, parts].concat();
+        match u128::from(budget.total.bytes).checked_sub(total(&taken)) {
+            Some(left) if left >= least.into() => {
+                Ok(Region { name, bytes: left as u64, why: Why::Remainder })
+            }
+            _ => {
+                let what =
+                    if name.ends_with("heap") && !name.starts_with("off") { "a " } else { "" };
+                let message = format!("the {} has no room for {what}{name}", self.manager.title());
+                let sum = human_size(total(&taken).try_into().unwrap_or(u64::MAX));
+                let note = format!(
+                    "{} already take {sum} of {}",
+                    terms(&taken),
+                    human_size(budget.total.bytes)
+                );
+                let error = Diagnostic::config("no-room", message).note(note);
+                Err(blame(blame(error, &[budget.total]), &taken))
+            }
+        }
+    }
+
+    pub fn remainder_within(
+        &self,
+        name: &'static str,
+        budget: &Budget,
+        parts: &[&Region],
+        range: &Range,
+    ) -> Result<Region> {
+        let left = self.remainder(name, budget, parts, 0)?;
+        match range.bound_crossed_by(left.bytes) {
+            Some(bound) => Err(self.contradiction(budget, parts, &left, bound)),
+            None => Ok(left),
+        }
+    }
+
+    /// The error for a remainder that differs from what `wanted` demands of it.
+    pub fn contradiction(
+        &self,
+        budget: &Budget,
+        parts: &[&Region],
+        left: &Region,
+        wanted: &Region,
+    ) -> Diagnostic {
+        let taken = [&budget.taken, parts].concat();
+        let message = format!("the {}'s memory sizes contradict each other", self.manager.title());
+        let relation = if left.bytes > wanted.bytes { "more" } else { "less" };
+        let error = Diagnostic::config("sizes-contradict", message)
+            .note(format!("{} less {}", budget.total.term(), terms(&taken)))
+            .note(format!("leaves {}, {relation} than its {}", left.term(), wanted.term()));
+        blame(error, &[&[budget.total], &taken[..], &[wanted]].concat())
+    }
+}

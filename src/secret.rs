@@ -1,0 +1,91 @@
+//! Keeps secrets out of everything the launcher prints.
+
+pub const MASK: &str = "******";
+
+/// The words by which Flink hides a value in its own logs, and a few that it misses.
+const SENSITIVE: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "apikey",
+    "api-key",
+    "api.key",
+    "access-key",
+    "access.key",
+    "accesskey",
+    "private-key",
+    "private.key",
+    "service-key",
+    "account.key",
+    "license.key",
+    "auth-params",
+    "basic-auth",
+    "jaas.config",
+    "http-headers",
+];
+
+pub fn is_sensitive(key: &str) -> bool {
+    let key = key.to_ascii_lowercase().replace('_', "-");
+    SENSITIVE.iter().any(|word| key.contains(word))
+}
+
+/// The value of a setting, as it may be shown.
+pub fn mask_value(key: &str, value: &str) -> String {
+    if is_sensitive(key) { MASK.into() } else { mask_text(value) }
+}
+
+/// Free text, cut off where it first assigns to a sensitive name or puts a password in a URL.
+/// Nothing after that point is shown, since quoting can hide where a secret ends.
+pub fn mask_text(text: &str) -> String {
+    match secret_start(text) {
+        Some(start) => format!("{}{MASK}", &text[..start]),
+        None => text.into(),
+    }
+}
+
+pub fn holds_secret(text: &str) -> bool {
+    secret_start(text).is_some()
+}
+
+fn secret_start(text: &str) -> Option<usize> {
+    let assigned = text.match_indices('=').find_map(|(at, _)| {
+        let name = text[..at].rsplit([' ', '\n', '=', '/', ',']).next()?;
+        is_sensitive(name).then_some(at + 1)
+    });
+    let in_url = text.match_indices("://").find_map(|(at, _)| {
+        let authority = text[at + 3..].split(['/', ' ']).next()?;
+        Some(at + 4 + authority.split_once('@')?.0.find(':')?)
+    });
+    assigned.into_iter().chain(in_url).min()
+}
+
+/// The arguments of a command, as they may be shown.
+pub fn mask_arguments<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let mut after_sensitive_flag = false;
+    let mask = |argument: &str| {
+        let shown = if after_sensitive_flag { MASK.into() } else { mask_text(argument) };
+        after_sensitive_flag =
+            argument.starts_with("--") && !argument.contains('=') && is_sensitive(argument);
+        shown
+    };
+    arguments.into_iter().map(mask).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_masked_wherever_they_stand() {
+        let arguments =
+            ["-Dssl.keyStorePassword=a b", "-Dx=1", "--db-password", "p", "jdbc://me:p@host/db"];
+        assert_eq!(
+            mask_arguments(arguments),
+            ["-Dssl.keyStorePassword=******", "-Dx=1", "--db-password", MASK, "jdbc://me:******"]
+        );
+        assert_eq!(mask_value("s3.secret-key", "abc"), MASK);
+        assert_eq!(mask_value("env.java.opts", "-ea -Dtoken='a b'"), "-ea -Dtoken=******");
+    }
+}
