@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
 };
 
-use crate::release::Release;
+use crate::{release::Release, secret};
 
 #[derive(Clone, Debug, Default)]
 pub struct Environment(BTreeMap<OsString, OsString>);
@@ -27,6 +27,23 @@ impl Environment {
 
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.0.insert(name.into(), value.into());
+    }
+
+    pub fn extend(&mut self, other: &Environment) {
+        self.0.extend(other.0.clone());
+    }
+
+    pub fn only(&self, keep: impl Fn(&str) -> bool) -> Environment {
+        self.iter().filter(|(name, _)| keep(&name.to_string_lossy())).collect()
+    }
+
+    /// A copy that may be shown: a variable named like a secret holds the mask.
+    pub fn masked(&self) -> Environment {
+        let is_secret = |name: &OsStr| secret::is_sensitive(&name.to_string_lossy());
+        let mask = OsString::from(secret::MASK);
+        self.iter()
+            .map(|(name, value)| (name, if is_secret(name) { &mask } else { value }))
+            .collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsString, &OsString)> {

@@ -3,11 +3,21 @@
 //! The library exists for the binary and its tests; its interface is not stable.
 #![deny(clippy::disallowed_methods, clippy::print_stdout, clippy::print_stderr)]
 
+pub mod cli;
 pub mod config;
 pub mod diagnostic;
 pub mod facts;
 pub mod memory;
+pub mod plan;
 pub mod release;
+pub mod render;
 pub mod role;
 pub mod secret;
 pub mod units;
+
+#[allow(clippy::disallowed_methods)]
+pub mod commands;
+#[allow(clippy::disallowed_methods)]
+pub mod host;
+#[allow(clippy::disallowed_methods)]
+pub mod process;

@@ -3,6 +3,8 @@
 use clap::ValueEnum;
 use serde::Serialize;
 
+use crate::release::Feature;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -115,6 +117,17 @@ impl Role {
     /// Whose memory model sizes it. Native Kubernetes hands a TaskManager its flags ready made.
     pub fn sized_as(self) -> Option<Manager> {
         self.manager().filter(|_| self != Role::KubernetesTaskManager)
+    }
+
+    /// What a release must have for the role to exist.
+    pub fn needs(self) -> Option<Feature> {
+        match self {
+            Role::SqlGateway => Some(Feature::SqlGateway),
+            Role::KubernetesTaskManager | Role::KubernetesSession | Role::KubernetesApplication => {
+                Some(Feature::KubernetesScripts)
+            }
+            _ => None,
+        }
     }
 
     pub fn is_client(self) -> bool {

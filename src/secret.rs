@@ -1,5 +1,7 @@
 //! Keeps secrets out of everything the launcher prints.
 
+use std::ffi::OsString;
+
 pub const MASK: &str = "******";
 
 /// The words by which Flink hides a value in its own logs, and a few that it misses.
@@ -71,6 +73,17 @@ pub fn mask_arguments<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Vec<S
         shown
     };
     arguments.into_iter().map(mask).collect()
+}
+
+/// As `mask_arguments`, keeping the bytes of every argument that holds no secret.
+pub fn mask_os_arguments(arguments: &[OsString]) -> Vec<OsString> {
+    let texts: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
+    let masked = mask_arguments(texts.iter().map(|text| &**text));
+    let keep_or_mask = |(shown, original): (String, &OsString)| match shown.ends_with(MASK) {
+        true => shown.into(),
+        false => original.clone(),
+    };
+    masked.into_iter().zip(arguments).map(keep_or_mask).collect()
 }
 
 #[cfg(test)]

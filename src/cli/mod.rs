@@ -1,0 +1,121 @@
+//! The command line, as it was typed.
+
+mod role_arguments;
+mod server;
+
+use std::{ffi::OsString, path::PathBuf};
+
+use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+pub use role_arguments::{RoleArguments, Setting};
+pub use server::{ServerArgs, Verb, Waiting};
+
+use crate::{release::Release, role::Mode, units};
+
+/// A native launcher for Apache Flink
+#[derive(Debug, Parser)]
+#[command(name = "flink-launcher", version, max_term_width = 100, arg = setting_option())]
+pub struct Cli {
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Flink and its configuration")]
+pub struct Options {
+    /// Flink's folder [default: FLINK_HOME, else that of the `flink` on PATH, else /opt/flink]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub flink_home: Option<PathBuf>,
+    /// The configuration folder [default: FLINK_CONF_DIR, else conf/ in Flink's folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub conf_dir: Option<PathBuf>,
+    /// One configuration file, for the commands that launch nothing
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Flink's release [default: that of the flink-dist jar, else the newest known]
+    #[arg(long, global = true, value_name = "X.Y", value_parser = release)]
+    pub flink_version: Option<Release>,
+    /// How Flink is deployed [default: standalone]
+    #[arg(long, global = true)]
+    pub mode: Option<Mode>,
+    /// The container's memory limit, in place of the cgroup's
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub memory_limit: Option<u64>,
+    /// Report as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Every `-D`, in the order given.
+    #[arg(skip)]
+    pub settings: Vec<Setting>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Start, stop or show a TaskManager
+    Taskmanager(ServerArgs),
+    /// Start, stop or show the JobManager of a session cluster
+    Jobmanager(ServerArgs),
+    /// Start, stop or show the JobManager of an application cluster
+    StandaloneJob(ServerArgs),
+    /// Start, stop or show a history server
+    #[command(alias = "historyserver")]
+    HistoryServer(ServerArgs),
+    /// Start, stop or show a SQL gateway
+    SqlGateway(ServerArgs),
+    /// Run Flink's command-line client
+    Flink(Forwarded),
+    /// Run Flink's SQL client
+    SqlClient(Forwarded),
+    /// Run Flink's YARN session client
+    YarnSession(Forwarded),
+    /// Run a TaskManager for native Kubernetes
+    #[command(hide = true)]
+    KubernetesTaskmanager(Forwarded),
+    /// Run a JobManager for native Kubernetes
+    #[command(hide = true)]
+    KubernetesJobmanager(Forwarded),
+}
+
+#[derive(Debug, Args)]
+#[command(disable_help_flag = true)]
+pub struct Forwarded {
+    /// What the stock script takes
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    pub args: Vec<OsString>,
+}
+
+const SETTINGS: &str = "settings";
+
+/// `-D`. It is not global: clap would then keep only the innermost command's values, and would
+/// take a role's own `-D` out of the arguments that go to Flink.
+pub fn setting_option() -> Arg {
+    Arg::new(SETTINGS)
+        .short('D')
+        .value_name("KEY=VALUE")
+        .help("Override a setting of the configuration file")
+        .action(ArgAction::Append)
+        .value_parser(|text: &str| Setting::parse(text).ok_or("write it as KEY=VALUE"))
+}
+
+impl Cli {
+    /// Reads the process's arguments, or exits with usage help.
+    pub fn read() -> Cli {
+        let matches = Cli::command().get_matches();
+        let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
+        let settings = levels.filter_map(|level| level.try_get_many::<Setting>(SETTINGS).ok()?);
+        cli.options.settings = settings.flatten().cloned().collect();
+        cli
+    }
+}
+
+fn release(text: &str) -> Result<Release, &'static str> {
+    Release::parse(text).ok_or("write it as 1.20 or 1.20.1")
+}
+
+/// Only the launcher reads these sizes, so `1.5g` and `4Gi` are fine.
+pub fn size(text: &str) -> Result<u64, &'static str> {
+    let bytes = units::parse_size(text).or_else(|| units::parse_size_leniently(text));
+    bytes.ok_or("write it as 4g, 4Gi or 4096m")
+}

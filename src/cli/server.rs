@@ -1,0 +1,59 @@
+//! The verbs that every server role has.
+
+use std::{ffi::OsString, time::Duration};
+
+use clap::{Args, ValueEnum};
+
+#[derive(Debug, Args)]
+pub struct ServerArgs {
+    pub verb: Verb,
+    #[command(flatten)]
+    pub waiting: Waiting,
+    /// What the stock script takes, such as -D KEY=VALUE
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    pub args: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Verb {
+    /// Start it in the background, and return once it listens
+    Start,
+    /// Become the JVM
+    StartForeground,
+    /// Stop the one that was started last
+    Stop,
+    /// Stop all that run on this host
+    StopAll,
+    /// List those that run on this host; exit with 3 if none does
+    Status,
+    /// Show the command that start-foreground would run
+    Print,
+}
+
+#[derive(Clone, Copy, Debug, Default, Args)]
+pub struct Waiting {
+    /// Return from `start` without waiting for the JVM to listen
+    #[arg(long)]
+    pub no_wait: bool,
+    /// How long `start` waits for the JVM to listen [default: 120], and `stop` before it sends
+    /// KILL [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<u32>,
+}
+
+impl Waiting {
+    pub fn for_start(self) -> Duration {
+        Duration::from_secs(self.timeout.unwrap_or(120).into())
+    }
+
+    pub fn for_stop(self) -> Duration {
+        Duration::from_secs(self.timeout.unwrap_or(10).into())
+    }
+}
+
+impl ServerArgs {
+    /// Takes out a flag of the launcher's that was typed after Flink's own arguments.
+    pub fn take_flag(&mut self, flag: &str) -> bool {
+        self.args.extract_if(.., |argument| argument == flag).count() > 0
+    }
+}

@@ -1,0 +1,7 @@
+use std::process::ExitCode;
+
+use flink_launcher::{cli::Cli, commands};
+
+fn main() -> ExitCode {
+    ExitCode::from(commands::run(Cli::read()) as u8)
+}

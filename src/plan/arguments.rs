@@ -1,0 +1,94 @@
+//! The arguments after the main class. Flink stops parsing at the first one that it does not
+//! know, so their order matters.
+
+use std::ffi::OsString;
+
+use super::{ClassPath, Request, files::concat};
+use crate::{
+    cli::Setting,
+    config::{Config, keys},
+    diagnostic::{Diagnostic, Result},
+    facts::Facts,
+    memory::Memory,
+    release::Feature,
+    role::Role,
+    secret,
+};
+
+pub fn memory_pairs(memory: Option<&Memory>, config: &Config) -> Vec<OsString> {
+    let pairs = memory.into_iter().flat_map(|memory| memory.pairs(config.release));
+    pairs.flat_map(|(key, value)| Setting { key, value }.arguments()).collect()
+}
+
+pub fn build(
+    request: &Request,
+    config: &Config,
+    facts: &Facts,
+    memory: Option<&Memory>,
+    class_path: &ClassPath,
+) -> Result<Vec<OsString>> {
+    let has = |feature| config.release.has(feature);
+    let option = |name: &str, value: &dyn AsRef<std::ffi::OsStr>| vec![name.into(), value.into()];
+    let config_dir = option("--configDir", &facts.conf_dir);
+    let pairs = memory_pairs(memory, config);
+    let user = [settings(request, config)?, request.arguments.forwarded.clone()].concat();
+    Ok(match request.role {
+        Role::TaskManager if has(Feature::UserArgumentsFirst) => [user, config_dir, pairs].concat(),
+        Role::TaskManager | Role::StandaloneJob | Role::KubernetesTaskManager => {
+            [config_dir, pairs, user].concat()
+        }
+        Role::JobManager => {
+            let mut own = config_dir;
+            if has(Feature::ExecutionModeArgument) {
+                own.extend(option("--executionMode", &"cluster"));
+            }
+            own.extend(user);
+            let address = [
+                (&request.arguments.host, "--host", "jobmanager.rpc.address="),
+                (&request.arguments.web_port, "--webui-port", "rest.port="),
+            ];
+            for (value, flag, key) in address {
+                own.extend(match value {
+                    Some(value) if has(Feature::ExecutionModeArgument) => option(flag, value),
+                    Some(value) => option("-D", &concat(&[&key, value])),
+                    None => Vec::new(),
+                });
+            }
+            if has(Feature::JobManagerPairsFirst) { [pairs, own] } else { [own, pairs] }.concat()
+        }
+        Role::KubernetesSession | Role::KubernetesApplication => [pairs, user].concat(),
+        Role::HistoryServer => config_dir,
+        Role::SqlGateway | Role::Client => user,
+        Role::SqlClient => {
+            let jar =
+                class_path.sql_client_jar.iter().filter(|_| has(Feature::SqlClientJarArgument));
+            [user, jar.flat_map(|jar| option("--jar", jar)).collect()].concat()
+        }
+        Role::YarnSession => [option("-j", &facts.install.dist_jar), user].concat(),
+    })
+}
+
+/// The settings that the JVM would not find in the file or among the role's own arguments.
+fn settings(request: &Request, config: &Config) -> Result<Vec<OsString>> {
+    let role = request.role;
+    if role.is_client() || role == Role::HistoryServer {
+        let given = request.settings.iter().chain(&request.arguments.settings);
+        let Some(lost) = given.into_iter().find(|setting| !keys::is_for_launcher(&setting.key))
+        else {
+            return Ok(Vec::new());
+        };
+        let help = match role {
+            Role::HistoryServer => "set it in the configuration file".into(),
+            _ => format!("put it among the arguments after `{}`", role.command()),
+        };
+        let message = format!("-D {} would not reach {}", lost.key, role.command());
+        return Err(Diagnostic::usage(message).help(help));
+    }
+    let behind_bom = config.behind_bom.iter().map(|entry| Setting::new(&entry.key, entry.text()));
+    let behind_bom = behind_bom.filter(|Setting { key, value }| {
+        !keys::is_for_launcher(key)
+            && !keys::bears_on_launch(key)
+            && secret::mask_value(key, value) == *value
+    });
+    Ok(behind_bom.chain(request.settings.iter().cloned()).flat_map(|s| s.arguments()).collect())
+}

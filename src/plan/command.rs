@@ -1,0 +1,116 @@
+//! The final command. It exists only once a slot is claimed, since options may name the log file.
+
+use std::{
+    ffi::{OsStr, OsString},
+    path::PathBuf,
+};
+
+use super::{
+    Plan,
+    files::concat,
+    options::{JvmOption, Source, split_all},
+    words::{Scope, Shell},
+};
+use crate::{
+    diagnostic::Result,
+    facts::Environment,
+    release::Feature,
+    role::{Role, Style},
+};
+
+#[derive(Clone, Debug)]
+pub struct JvmCommand {
+    pub program: PathBuf,
+    /// With the command's own name first.
+    pub argv: Vec<OsString>,
+    /// The variables to set on top of the launcher's own.
+    pub env: Environment,
+}
+
+/// What a launch knows that a plan does not.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub pid: u32,
+    pub shell: Shell<'a>,
+}
+
+impl Plan {
+    /// Without a `launch`, no `$(command)` is run and no secret variable is expanded.
+    pub fn command(&self, slot: usize, launch: Option<Launch>) -> Result<JvmCommand> {
+        let mut variables = self.variables(slot);
+        match launch {
+            Some(launch) => variables.set("$", launch.pid.to_string()),
+            None => variables = variables.masked(),
+        }
+        let scope = Scope { variables: &variables, shell: launch.map(|launch| launch.shell) };
+        let texts = |options: Vec<JvmOption>| Vec::from_iter(options.into_iter().map(|o| o.text));
+        let args = texts(split_all(&self.options.args, scope)?);
+        let opts = texts(split_all(&self.options.opts, scope)?);
+        let mut env = self.exported.clone();
+        if !self.role.is_client() || self.inherited.get("FLINK_ENV_JAVA_OPTS").is_some() {
+            env.set("FLINK_ENV_JAVA_OPTS", self.exported_options(&opts));
+        }
+        let mut logging = self.log_properties(slot);
+        let mut class_path = vec!["-classpath".into(), self.class_path.joined()];
+        if self.role == Role::YarnSession {
+            std::mem::swap(&mut logging, &mut class_path);
+        }
+        let argv = [
+            vec![self.java.command().into()],
+            self.options.in_order(args, opts),
+            self.added_options.clone(),
+            logging,
+            class_path,
+            vec![self.role.main_class().into()],
+            self.arguments.clone(),
+        ];
+        Ok(JvmCommand { program: self.java.path.clone(), argv: argv.concat(), env })
+    }
+
+    /// The variables that JVM options may use.
+    pub fn variables(&self, slot: usize) -> Environment {
+        let mut variables = self.inherited.clone();
+        variables.extend(&self.assigned);
+        variables.extend(&self.exported);
+        variables.set("FLINK_LOG_PREFIX", self.files.log_prefix(slot));
+        variables.set("log", self.files.log_file(slot, "log"));
+        variables.set("out", self.files.log_file(slot, "out"));
+        variables.set("id", slot.to_string());
+        variables.set("$", "$$");
+        variables
+    }
+
+    /// Where the scripts do not evaluate the options, they export them as "ALL ROLE".
+    fn exported_options(&self, opts: &[OsString]) -> OsString {
+        let blank = OsStr::new(" ");
+        let evaluated =
+            self.style == Style::Daemon || self.release.has(Feature::ForegroundExpandsOptions);
+        if evaluated && !self.role.is_client() {
+            return opts.join(blank);
+        }
+        let (all, own) = self.options.opts.split_at(self.options.shared_opts);
+        let written =
+            |sources: &[Source]| Vec::from_iter(sources.iter().map(Source::text)).join(blank);
+        [written(all), written(own)].join(blank)
+    }
+
+    fn log_properties(&self, slot: usize) -> Vec<OsString> {
+        let (log4j, logback) = match (self.role, self.style) {
+            (Role::YarnSession, _) => ("log4j-session.properties", "logback-session.xml"),
+            (Role::Client | Role::SqlClient, _) => ("log4j-cli.properties", "logback.xml"),
+            (_, Style::Foreground) => ("log4j-console.properties", "logback-console.xml"),
+            (_, Style::Daemon) => ("log4j.properties", "logback.xml"),
+        };
+        let file =
+            |property, name| concat(&[&"-D", &property, &"=file:", &self.conf_dir, &"/", &name]);
+        let mut properties =
+            Vec::from_iter(self.redirects_output.then(|| "-Dconsole.log.level=OFF".into()));
+        properties.extend([
+            concat(&[&"-Dlog.file=", &self.files.log_file(slot, "log")]),
+            file("log4j.configuration", log4j),
+            file("log4j.configurationFile", log4j),
+            file("logback.configurationFile", logback),
+        ]);
+        properties
+    }
+}

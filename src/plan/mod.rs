@@ -1,0 +1,134 @@
+//! A role, a configuration and the facts of a machine, turned into everything a launch needs.
+
+mod arguments;
+mod class_path;
+mod command;
+pub mod conflicts;
+mod exports;
+mod files;
+pub mod options;
+pub mod words;
+
+use std::{ffi::OsString, path::PathBuf};
+
+pub use class_path::ClassPath;
+pub use command::{JvmCommand, Launch};
+pub use files::{Files, concat};
+use options::JvmOptions;
+
+use crate::{
+    cli::{RoleArguments, Setting},
+    config::{Config, keys},
+    diagnostic::{Diagnostic, Result},
+    facts::{Environment, Facts, Java},
+    memory::{self, Memory},
+    release::{Feature, Release},
+    role::{Mode, Role, Style},
+};
+
+/// What is to be launched.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub role: Role,
+    pub style: Style,
+    pub mode: Mode,
+    /// The launcher's own `-D` options.
+    pub settings: Vec<Setting>,
+    pub arguments: RoleArguments,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub role: Role,
+    pub style: Style,
+    pub mode: Mode,
+    pub release: Release,
+    pub java: Java,
+    pub conf_dir: PathBuf,
+    pub files: Files,
+    pub memory: Option<Memory>,
+    pub options: JvmOptions,
+    /// The options that the scripts do not have. They follow the user's.
+    pub added_options: Vec<OsString>,
+    pub class_path: ClassPath,
+    pub arguments: Vec<OsString>,
+    /// The variables to set for the JVM.
+    pub exported: Environment,
+    /// Whether a foreground JVM writes to `.out` and `.err` files.
+    pub redirects_output: bool,
+    /// How many earlier `.out` files are kept.
+    pub kept_logs: usize,
+    pub warnings: Vec<Diagnostic>,
+    inherited: Environment,
+    assigned: Environment,
+}
+
+impl Plan {
+    /// `config` already holds the request's settings.
+    pub fn new(request: &Request, config: &Config, facts: &Facts) -> Result<Plan> {
+        let &Request { role, style, mode, .. } = request;
+        let release = config.release;
+        check_role_exists(role, release)?;
+        check_java(&facts.java, release)?;
+        let memory = role.sized_as().map(|manager| memory::derive(config, manager, mode));
+        let memory = memory.transpose()?;
+        let options =
+            JvmOptions::new(config, &facts.env, (role, style), facts.java.major, memory.as_ref());
+        let files = Files::new(role, config, &facts.env, &facts.install.home, &facts.hostname);
+        let class_path = ClassPath::new(role, facts)?;
+        let assigned = exports::assigned(config, facts, &files, &options);
+        let mut exported = assigned.only(|name| facts.env.get_even_if_empty(name).is_some());
+        exported.extend(&exports::exported(request, config, facts, memory.as_ref(), &options));
+        let redirect =
+            config.script_value(&facts.env, "STD_REDIRECT_TO_FILE", keys::REDIRECT_OUTPUT);
+        let mut plan = Plan {
+            role,
+            style,
+            mode,
+            release,
+            java: facts.java.clone(),
+            conf_dir: facts.conf_dir.clone(),
+            arguments: arguments::build(request, config, facts, memory.as_ref(), &class_path)?,
+            redirects_output: redirect.is_some_and(|value| value == "true")
+                && release.has(Feature::OutputRedirect)
+                && style == Style::Foreground
+                && !role.is_client(),
+            kept_logs: exports::kept_logs(config, &facts.env)
+                .to_string_lossy()
+                .parse()
+                .unwrap_or(1),
+            files,
+            memory,
+            options,
+            added_options: Vec::new(),
+            class_path,
+            exported,
+            warnings: Vec::new(),
+            inherited: facts.env.clone(),
+            assigned,
+        };
+        let jvm_options = plan.options.preview(&plan.variables(0))?;
+        plan.warnings.extend(conflicts::check(&jvm_options, plan.memory.as_ref())?);
+        Ok(plan)
+    }
+}
+
+fn check_role_exists(role: Role, release: Release) -> Result<()> {
+    match role.needs() {
+        Some(feature) if !release.has(feature) => {
+            let message = format!("Flink {release} has no {}", role.script());
+            Err(Diagnostic::usage(message)
+                .note(format!("it came with {}", feature.first_release())))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_java(java: &Java, release: Release) -> Result<()> {
+    let oldest = release.oldest_java();
+    let Some(major) = java.major.filter(|major| *major < oldest) else { return Ok(()) };
+    let message = format!("Flink {release} needs Java {oldest} or later, but this is Java {major}");
+    Err(Diagnostic::config("old-java", message)
+        .note(format!("the launcher would run {}", java.path.display()))
+        .help(format!("set env.java.home or JAVA_HOME to the folder of a JDK {oldest} or later")))
+}

@@ -1,0 +1,82 @@
+//! A diagnostic as text: the fact, the place, the arithmetic, and a line to paste.
+
+use super::{
+    shell,
+    style::{BLUE, BOLD, GREEN, RED, YELLOW, paint, printable},
+};
+use crate::diagnostic::{Diagnostic, Edit, Fix, Origin, Severity};
+
+/// Enough to recognise a line by.
+const MAX_QUOTED_CHARS: usize = 160;
+
+pub fn plain(diagnostic: &Diagnostic) -> String {
+    render(diagnostic, "")
+}
+
+/// With the rule's code after the severity.
+pub fn coded(diagnostic: &Diagnostic) -> String {
+    render(diagnostic, &format!("[{}]", diagnostic.code))
+}
+
+fn render(diagnostic: &Diagnostic, code: &str) -> String {
+    let (style, severity) = match diagnostic.severity {
+        Severity::Error => (RED, "error"),
+        Severity::Warning => (YELLOW, "warning"),
+        Severity::Note => (BLUE, "note"),
+    };
+    let number = |origin: &Origin| match origin {
+        Origin::Line { line, .. } => line.to_string(),
+        _ => String::new(),
+    };
+    let width = diagnostic.places.iter().map(|place| number(&place.origin).len()).max();
+    let width = width.unwrap_or(0).max(2);
+    let heading = paint(style, format!("{severity}{code}"));
+    let mut lines = vec![format!("{heading}: {}", paint(BOLD, printable(&diagnostic.message)))];
+    for place in &diagnostic.places {
+        let arrow = paint(BLUE, format!("{:>1$}", "-->", width + 2));
+        lines.push(format!("{arrow} {}", printable(&place.origin.to_string())));
+        if !place.text.is_empty() {
+            let gutter = paint(BLUE, format!("{:>width$} |", number(&place.origin)));
+            lines.push(format!("{gutter} {}", excerpt(&place.text)));
+        }
+    }
+    let note_gutter = paint(BLUE, format!("{:width$} =", ""));
+    lines.extend(diagnostic.notes.iter().map(|note| format!("{note_gutter} {}", printable(note))));
+    let help = diagnostic.help.iter().cloned().chain(diagnostic.fix.iter().flat_map(fix_lines));
+    lines.extend(help.map(|line| format!("{}: {}", paint(GREEN, "help"), printable(&line))));
+    lines.join("\n") + "\n"
+}
+
+fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(MAX_QUOTED_CHARS) {
+        Some((end, _)) => printable(&text[..end]) + "…",
+        None => printable(text),
+    }
+}
+
+fn fix_lines(fix: &Fix) -> Vec<String> {
+    let mut lines: Vec<_> = fix.edits.iter().map(edit).collect();
+    if let Some(last) = lines.last_mut().filter(|_| !fix.effect.is_empty()) {
+        *last += &format!("    # {}", fix.effect);
+    }
+    lines
+}
+
+/// An edit, spelled for the place where the setting is made now.
+pub fn edit(edit: &Edit) -> String {
+    match edit {
+        Edit::Set { key, value, replaces: Some(Origin::CommandLine) } => {
+            format!("-D {}", shell::quote(&format!("{key}={value}")))
+        }
+        Edit::Set { value, replaces: Some(Origin::Variable(name)), .. }
+            if name.ends_with("_HEAP") =>
+        {
+            format!("{name}={}", shell::quote(value))
+        }
+        Edit::Set { key, value, .. } => format!("{key}: {value}"),
+        Edit::Remove { key, origins } => {
+            let origins: Vec<_> = origins.iter().map(Origin::to_string).collect();
+            format!("delete {key} from {}", origins.join(" and "))
+        }
+    }
+}

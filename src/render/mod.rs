@@ -1,0 +1,5 @@
+//! Values to text. Each format owns its escaping.
+
+pub mod diagnostic;
+pub mod shell;
+pub mod style;

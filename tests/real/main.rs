@@ -1,0 +1,6 @@
+//! The launcher against real Flink releases and real JVMs.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod foreground;
