@@ -60,6 +60,21 @@ pub enum Feature {
     YarnSessionOptions,
     // The runtime
     RunsOnJava8,
+    // The network stack
+    /// `buffers-per-channel`, `num-arenas` and their kin.
+    NetworkTuningKeys,
+    SortShuffle,
+    SortShuffleByDefault,
+    CappedInputBuffers,
+    RpcOnNetty4,
+    /// Netty 4.1.93 learned the constructor that `DirectByteBuffer` has from JDK 21.
+    NettyReflectsOnJava21,
+    /// Brings the adaptive allocator, and comes with a Pekko that has its own allocator property.
+    Netty42,
+    // State backends
+    HashMapBackend,
+    StateBackendTypeKey,
+    ForStBackend,
 }
 
 impl Feature {
@@ -98,6 +113,23 @@ impl Feature {
             | SqlGatewayOptions
             | SqlClientJarBeforeHadoop
             | YarnSessionOptions => since((1, 19)),
+            NetworkTuningKeys => until(LAST_1_X),
+            SortShuffle => since((1, 12)),
+            HashMapBackend => since((1, 13)),
+            SortShuffleByDefault => since((1, 15)),
+            CappedInputBuffers | StateBackendTypeKey => since((1, 17)),
+            RpcOnNetty4 => since((1, 19)),
+            NettyReflectsOnJava21 | ForStBackend => since((2, 0)),
+            Netty42 => since((2, 3)),
+        }
+    }
+
+    /// The first patch release of `line` that has it.
+    fn first_patch(self, line: Line) -> u32 {
+        match (self, line) {
+            (Feature::RpcOnNetty4, (1, 19)) => 2,
+            (Feature::RpcOnNetty4, (1, 20)) => 1,
+            _ => 0,
         }
     }
 
@@ -151,6 +183,7 @@ impl Release {
     pub fn has(self, feature: Feature) -> bool {
         let (first, last) = feature.lines();
         (first..=last).contains(&self.line.min(NEWEST))
+            && self.patch.is_none_or(|patch| patch >= feature.first_patch(self.line))
     }
 
     pub fn oldest_java(self) -> u32 {

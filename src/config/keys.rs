@@ -79,6 +79,9 @@ keys! {
     YARN_CONF_DIR = "env.yarn.conf.dir";
     HBASE_CONF_DIR = "env.hbase.conf.dir";
     SSH_OPTS = "env.ssh.opts";
+
+    NETTY_ALLOCATOR = "launcher.netty.allocator";
+    NETTY_REFLECTION = "launcher.netty.reflection";
 }
 
 pub fn bears_on_launch(name: &str) -> bool {

@@ -1,11 +1,15 @@
 //! Flink's memory models, to the byte.
 
+pub mod buffers;
+pub mod direct;
 mod envelope;
 mod jobmanager;
 mod parameters;
 mod region;
 mod repair;
+pub mod resize;
 mod resources;
+
 mod taskmanager;
 
 pub use envelope::Envelope;

@@ -6,6 +6,7 @@ mod command;
 pub mod conflicts;
 mod exports;
 mod files;
+pub mod netty;
 pub mod options;
 pub mod words;
 
@@ -109,6 +110,17 @@ impl Plan {
         };
         let jvm_options = plan.options.preview(&plan.variables(0))?;
         plan.warnings.extend(conflicts::check(&jvm_options, plan.memory.as_ref())?);
+        if let Some(manager) = role.manager() {
+            // Native Kubernetes sizes a TaskManager elsewhere, but from the same settings.
+            let derived = || memory::derive_without_fix(config, manager, mode).ok();
+            let unsized_memory = plan.memory.is_none().then(derived).flatten();
+            let memory = plan.memory.as_ref().or(unsized_memory.as_ref());
+            let jvm =
+                netty::Jvm { major: facts.java.major, options: &jvm_options, env: &facts.env };
+            let netty = netty::decide(config, manager, memory, mode, jvm)?;
+            plan.added_options.extend(netty.options.iter().map(OsString::from));
+            plan.warnings.extend(netty.warnings);
+        }
         Ok(plan)
     }
 }

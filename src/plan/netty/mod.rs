@@ -1,0 +1,252 @@
+//! `launcher.netty.*`, turned into the system properties that Flink's Netty reads.
+
+mod budget;
+mod jvm;
+
+pub use budget::Budget;
+pub use jvm::Jvm;
+use serde::Serialize;
+
+use crate::{
+    config::{Config, Entry, keys},
+    diagnostic::{Diagnostic, Result},
+    memory::Memory,
+    release::{Feature, Release},
+    role::{Manager, Mode},
+    units::human_size,
+};
+
+/// Flink relocates Netty, and the names of its properties with it.
+const ALLOCATOR: &str = "org.apache.flink.shaded.netty4.io.netty.allocator.type";
+const REFLECTION: &str = "org.apache.flink.shaded.netty4.io.netty.tryReflectionSetAccessible";
+/// Governs the RPC connections that a process accepts; `ALLOCATOR` governs those it makes.
+const RPC_ALLOCATOR: &str = "pekko.remote.classic.netty.tcp.bytebuf-allocator-type";
+const NIO: &str = "java.base/java.nio=ALL-UNNAMED";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Allocator {
+    Pooled,
+    Unpooled,
+    Adaptive,
+}
+
+impl Allocator {
+    const ALL: [Allocator; 3] = [Allocator::Pooled, Allocator::Unpooled, Allocator::Adaptive];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Allocator::Pooled => "pooled",
+            Allocator::Unpooled => "unpooled",
+            Allocator::Adaptive => "adaptive",
+        }
+    }
+
+    fn named(name: &str) -> Option<Allocator> {
+        Allocator::ALL.into_iter().find(|allocator| name.eq_ignore_ascii_case(allocator.name()))
+    }
+
+    fn default_of(release: Release) -> Allocator {
+        if release.has(Feature::Netty42) { Allocator::Adaptive } else { Allocator::Pooled }
+    }
+
+    fn is_in(self, release: Release) -> bool {
+        self != Allocator::Adaptive || release.has(Feature::Netty42)
+    }
+}
+
+/// How Netty will run in one process.
+#[derive(Clone, Debug, Serialize)]
+pub struct Netty {
+    pub allocator: Allocator,
+    /// Why it is that allocator, as a phrase.
+    pub why: String,
+    /// Whether Netty takes direct memory by reflection, which the JVM does not count.
+    pub reflection: bool,
+    /// None for a JobManager.
+    pub budget: Option<Budget>,
+    /// The JVM options to add. None of them sets a property that the user has set.
+    pub options: Vec<String>,
+    /// For every command, launches included.
+    pub warnings: Vec<Diagnostic>,
+    /// For the commands that report: what holds only if the cluster grows.
+    pub advice: Option<Diagnostic>,
+}
+
+/// Without `memory`, `auto` leaves Flink's defaults alone.
+pub fn decide(
+    config: &Config,
+    manager: Manager,
+    memory: Option<&Memory>,
+    mode: Mode,
+    jvm: Jvm,
+) -> Result<Netty> {
+    let mut netty = Netty {
+        allocator: Allocator::default_of(config.release),
+        why: "Flink's default".into(),
+        reflection: false,
+        budget: None,
+        options: Vec::new(),
+        warnings: Vec::new(),
+        advice: None,
+    };
+    netty.choose_reflection(config, jvm)?;
+    let memory = match memory {
+        Some(Memory::TaskManager(memory)) if manager == Manager::TaskManager => Some(memory),
+        _ => None,
+    };
+    netty.budget = memory.map(|memory| Budget::new(config, memory, jvm, netty.reflection));
+    netty.choose_allocator(config, jvm)?;
+    if let (Some(budget), Some(memory)) = (&netty.budget, memory) {
+        let review = budget::Review { config, mode, memory, budget, allocator: netty.allocator };
+        let shortage = review.shortage();
+        netty.advice = shortage.is_none().then(|| review.limit_to_growth()).flatten();
+        netty.warnings.extend(shortage);
+    }
+    Ok(netty)
+}
+
+impl Netty {
+    fn choose_allocator(&mut self, config: &Config, jvm: Jvm) -> Result<()> {
+        let release = config.release;
+        let asked = asked_allocator(config)?;
+        let wanted = match asked {
+            Some((allocator, entry)) => {
+                self.why = format!("set at {}", entry.origin);
+                Some(allocator)
+            }
+            None => self.automatic(release),
+        };
+        self.allocator = wanted.unwrap_or(self.allocator);
+        if let Some(own) = jvm.property(ALLOCATOR) {
+            // Netty takes any name that it does not know for pooled.
+            let known = Allocator::named(own.value.trim()).filter(|own| own.is_in(release));
+            self.allocator = known.unwrap_or(Allocator::Pooled);
+            self.why = format!("set by a JVM option at {}", own.place.origin);
+            if wanted != Some(self.allocator) {
+                self.warnings.extend(asked.map(|(_, entry)| overridden(entry, &own)));
+                return Ok(());
+            }
+        }
+        let Some(allocator) = wanted else { return Ok(()) };
+        let properties = [Some(ALLOCATOR), release.has(Feature::Netty42).then_some(RPC_ALLOCATOR)];
+        let unset = properties.into_iter().flatten().filter(|name| jvm.property(name).is_none());
+        self.options.extend(unset.map(|name| format!("-D{name}={}", allocator.name())));
+        Ok(())
+    }
+
+    /// Unpooled where RPC's pool would not fit; elsewhere nothing needs to be said.
+    fn automatic(&mut self, release: Release) -> Option<Allocator> {
+        let budget = self.budget.as_ref()?;
+        if !release.has(Feature::RpcOnNetty4) {
+            self.why = "Flink's default; this release's RPC runs on Netty 3, without a pool".into();
+            return None;
+        }
+        let (pooled, left) = (budget.planned_for.pooled(), budget.available);
+        let fits = pooled <= left;
+        let (pooled, left) = (human_size(pooled), human_size(left));
+        self.why = match fits {
+            true => format!("Flink's default; it takes up to {pooled} of {left}"),
+            false => format!("pooling takes up to {pooled}, and only {left} is left"),
+        };
+        (!fits).then_some(Allocator::Unpooled)
+    }
+
+    fn choose_reflection(&mut self, config: &Config, jvm: Jvm) -> Result<()> {
+        let release = config.release;
+        let asked = choice(config.get(keys::NETTY_REFLECTION), "auto, true or false", truth)?;
+        let own = jvm.property(REFLECTION);
+        let by_option = own.as_ref().and_then(|own| netty_truth(&own.value));
+        let on = by_option.or(asked.map(|(on, _)| on)).unwrap_or(jvm.major == Some(8));
+        let works = match jvm.major {
+            // There Netty 4.2 gives up `Unsafe`, and this use of reflection with it.
+            Some(25..) if release.has(Feature::Netty42) => false,
+            Some(21..) => release.has(Feature::NettyReflectsOnJava21),
+            _ => true,
+        };
+        // From JDK 16 on the package is closed, and before that opening it saves a warning.
+        let takes_opens =
+            jvm.major.map_or(release.has(Feature::IgnoreUnrecognizedOptions), |major| major > 8);
+        let mut is_open = jvm.opens(NIO);
+        match (asked, own) {
+            (Some((wanted, entry)), Some(own)) if wanted != on => {
+                self.warnings.push(overridden(entry, &own));
+            }
+            (Some((wanted, entry)), own) => {
+                self.warnings
+                    .extend((wanted && !works).then(|| without_effect(entry, release, jvm)));
+                self.options.extend(own.is_none().then(|| format!("-D{REFLECTION}={wanted}")));
+                if wanted && takes_opens && !is_open {
+                    self.options.push(format!("--add-opens={NIO}"));
+                    is_open = true;
+                }
+            }
+            (None, _) => {}
+        }
+        self.reflection = on && works && (is_open || jvm.major.is_none_or(|major| major < 16));
+        Ok(())
+    }
+}
+
+fn asked_allocator(config: &Config) -> Result<Option<(Allocator, &Entry)>> {
+    let expected = "auto, pooled, unpooled or adaptive";
+    match choice(config.get(keys::NETTY_ALLOCATOR), expected, Allocator::named)? {
+        Some((allocator, entry)) if !allocator.is_in(config.release) => {
+            let message = format!("Flink {} has no {} allocator", config.release, allocator.name());
+            Err(Diagnostic::config("netty-unsupported", message)
+                .at(entry.place())
+                .note(format!("it came with Flink {}", Feature::Netty42.first_release()))
+                .fix(vec![entry.set_to("auto")], ""))
+        }
+        asked => Ok(asked),
+    }
+}
+
+/// None for `auto`. Only the launcher reads these keys, so quotes and capitals do no harm.
+fn choice<'a, T>(
+    entry: Option<&'a Entry>,
+    expected: &str,
+    read: impl Fn(&str) -> Option<T>,
+) -> Result<Option<(T, &'a Entry)>> {
+    let Some(entry) = entry else { return Ok(None) };
+    let text = crate::config::unquote(entry.text().trim()).to_ascii_lowercase();
+    if text == "auto" {
+        return Ok(None);
+    }
+    read(&text).map(|value| Some((value, entry))).ok_or_else(|| {
+        let names = expected.split([',', ' ']).filter(|word| word.len() > 2);
+        let close = names.min_by_key(|name| strsim::osa_distance(name, &text));
+        let meant = close.filter(|name| strsim::osa_distance(name, &text) <= 2);
+        entry.invalid(expected, Some(meant.unwrap_or("auto").into()))
+    })
+}
+
+fn truth(text: &str) -> Option<bool> {
+    text.parse().ok()
+}
+
+/// A flag as Netty reads it.
+fn netty_truth(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "yes" | "1" => Some(true),
+        "false" | "no" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+fn overridden(entry: &Entry, own: &jvm::Setting) -> Diagnostic {
+    let message = format!("{} has no effect, because a JVM option sets its property", entry.key);
+    Diagnostic::warning("netty-overridden", message)
+        .at(entry.place())
+        .at(own.place.clone())
+        .fix(vec![entry.removal()], "")
+}
+
+/// Only a warning: one file may serve machines with different JDKs.
+fn without_effect(entry: &Entry, release: Release, jvm: Jvm) -> Diagnostic {
+    let java = jvm.major.unwrap_or_default();
+    let message = format!("the Netty of Flink {release} cannot use reflection on Java {java}");
+    Diagnostic::warning("netty-no-reflection", message)
+        .at(entry.place())
+        .fix(vec![entry.set_to("auto")], "")
+}
