@@ -110,7 +110,11 @@ impl<'a> Cluster<'a> {
 
     pub fn wait_for_taskmanagers(&mut self, count: usize) {
         self.wait("the TaskManagers", |this| {
-            (this.try_rest("/overview")?["taskmanagers"] == count).then_some(())
+            // A TaskManager is listed a moment before its slots are.
+            let listed = this.try_rest("/taskmanagers")?["taskmanagers"].as_array()?.clone();
+            let slots: u64 = listed.iter().filter_map(|one| one["slotsNumber"].as_u64()).sum();
+            let has_slots = slots >= count as u64;
+            (listed.len() == count && has_slots && this.try_rest("/overview")?["slots-total"] == slots).then_some(())
         });
     }
 
