@@ -91,12 +91,10 @@ impl Feature {
             | SqlClientJarArgument
             | RunsOnJava8 => until(LAST_1_X),
             JobManagerPairs | JvmOverheadPairs | HBaseConfLookup => since((1, 12)),
-            SlotAndResourcePairs
-            | CoresCutToEightDecimals
-            | MovableLibFolders
-            | KubernetesScripts
-            | SharedResourceParser => since((1, 13)),
-            ForegroundExpandsOptions => since((1, 14)),
+            SlotAndResourcePairs | MovableLibFolders | KubernetesScripts | SharedResourceParser => {
+                since((1, 13))
+            }
+            ForegroundExpandsOptions | CoresCutToEightDecimals => since((1, 14)),
             QuotedResourceList | JobManagerPairsFirst => since((1, 15)),
             SqlGateway => since((1, 16)),
             UnlimitedNetworkMax

@@ -79,7 +79,7 @@ pub fn parse_decimal<T: std::str::FromStr + Into<f64>>(text: &str) -> Option<f64
 /// `bytes × factor`, truncated. Flink multiplies by the factor's shortest decimal spelling and not
 /// by its binary value, and the two differ in the last byte.
 pub fn scale(bytes: u64, factor: f64) -> Option<u64> {
-    let spelled = format!("{:e}", factor.abs());
+    let spelled = shortest_spelling(factor.abs());
     let (mantissa, exponent) = spelled.split_once('e')?;
     let digits = mantissa.replace('.', "");
     let exponent = exponent.parse::<i32>().ok()? + 1 - digits.len() as i32;
@@ -90,6 +90,14 @@ pub fn scale(bytes: u64, factor: f64) -> Option<u64> {
         _ => power.map_or(0, |power| product / power),
     };
     u64::try_from(scaled).ok().filter(|bytes| *bytes <= MAX_BYTES)
+}
+
+/// Of two equally close spellings Java takes the even one, as Rust does only at a fixed precision.
+fn shortest_spelling(number: f64) -> String {
+    let shortest = format!("{number:e}");
+    let mantissa = shortest.split('e').next().unwrap_or_default();
+    let decimals = mantissa.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    format!("{number:.decimals$e}")
 }
 
 /// Java's `Double.toString`.
@@ -128,6 +136,7 @@ mod tests {
     fn fractions_are_widened_floats_multiplied_as_decimals() {
         assert_eq!(scale(1280 * MIB, f64::from(0.4f32)), Some(536_870_920));
         assert_eq!(scale(1280 * MIB, f64::from(0.1f32)), Some(134_217_730));
+        assert_eq!(scale(62 * GIB, f64::from(0.208_057_4f32)), Some(13_850_796_031));
         assert_eq!(scale(MAX_BYTES, 1.5), None);
         assert_eq!(scale(GIB, 1e-45), Some(0));
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
+use super::{Format, standard::flow_list};
 use crate::{
     diagnostic::{Diagnostic, Edit, Origin, Place, Result},
     secret, units,
@@ -97,9 +98,17 @@ impl Entry {
     }
 
     /// A fraction as Flink holds it: a 32-bit float, widened.
-    pub fn fraction(&self) -> Result<f64> {
-        let read =
-            |text: &str| units::parse_decimal::<f32>(text).filter(|f| (0.0..1.0).contains(f));
+    pub fn fraction(&self, format: Format) -> Result<f64> {
+        // A number in config.yaml is a double first, and one too small for a float is refused.
+        let is_double = format == Format::Standard && matches!(self.origin, Origin::Line { .. });
+        let underflows = |text: &str| {
+            let smallest = f64::from(f32::from_bits(1));
+            is_double && text.parse::<f64>().is_ok_and(|f| f != 0.0 && f.abs() < smallest)
+        };
+        let read = |text: &str| {
+            units::parse_decimal::<f32>(text)
+                .filter(|f| (0.0..1.0).contains(f) && !underflows(text))
+        };
         read(&self.text()).ok_or_else(|| {
             let tidied = self.tidied().replace(',', ".");
             let meant = match tidied.strip_suffix('%').map(str::parse::<f64>) {
@@ -126,14 +135,44 @@ impl Entry {
         self.read("true or false", |text| text.to_ascii_lowercase().parse().ok())
     }
 
-    /// A YAML list, or Flink's older `a;b`.
+    /// A YAML list, or Flink's older `a;b`. Nothing, where Flink would refuse the quoting.
     pub fn list(&self) -> Vec<String> {
-        match &self.value {
-            Value::List(items) => items.clone(),
-            Value::Text(text) => {
-                let items = text.split(';').map(|item| unquote(units::trim(item)));
-                items.filter(|item| !item.is_empty()).map(String::from).collect()
+        self.checked_list(Format::Legacy).unwrap_or_default()
+    }
+
+    /// Beside a `config.yaml`, Flink also reads the text `[a, b]` as a list.
+    pub fn checked_list(&self, format: Format) -> Result<Vec<String>> {
+        let Value::List(items) = &self.value else {
+            let as_yaml = |text: &str| (format == Format::Standard).then(|| flow_list(text))?;
+            return self.read("a list such as a;b, with quotes only around whole items", |text| {
+                as_yaml(text).or_else(|| split_at_semicolons(text))
+            });
+        };
+        Ok(items.clone())
+    }
+}
+
+/// An item in quotes may hold semicolons, and its own quote if that is doubled.
+fn split_at_semicolons(mut rest: &str) -> Option<Vec<String>> {
+    let mut items = Vec::new();
+    loop {
+        rest = rest.trim_start_matches(|c: char| c == ';' || c.is_whitespace());
+        let Some(first) = rest.chars().next() else { return Some(items) };
+        let mut item = String::new();
+        if first == '"' || first == '\'' {
+            while let Some(opened) = rest.strip_prefix(first) {
+                let (part, after) = opened.split_once(first)?;
+                item.push_str(part);
+                item.extend(after.starts_with(first).then_some(first));
+                rest = after;
             }
+            if !rest.trim_start().starts_with(';') && !rest.trim().is_empty() {
+                return None;
+            }
+        } else {
+            let (part, after) = rest.split_once(';').unwrap_or((rest, ""));
+            (item, rest) = (units::trim(part).into(), after);
         }
+        items.push(item);
     }
 }

@@ -127,7 +127,7 @@ impl Range {
     /// A fraction with no bounds.
     pub fn open(name: &'static str, config: &Config, key: &Key, default: f32) -> Result<Range> {
         let set_by = config.get(key).cloned();
-        let fraction = set_by.as_ref().map_or(Ok(default.into()), Entry::fraction)?;
+        let fraction = set_by.as_ref().map_or(Ok(default.into()), |e| e.fraction(config.format))?;
         let bound = |bytes| Region { name, bytes, why: Why::Sum };
         Ok(Range { name, min: bound(0), max: bound(MAX_BYTES), fraction, set_by })
     }

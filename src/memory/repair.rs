@@ -26,9 +26,10 @@ pub fn with_working_fix(
     let search = Search { manager, mode };
     error.fix = None;
     let mut edits: Vec<Edit> = Vec::new();
+    let mut removed: Vec<String> = Vec::new();
     for _ in 0..MAX_ROUNDS {
         let trial = config.edited(&edits);
-        let refusal = match derive_without_fix(&trial, manager, mode) {
+        let mut refusal = match derive_without_fix(&trial, manager, mode) {
             Ok(memory) => {
                 let region = memory.user_heap();
                 let effect = format!("leaves a {} {}", human_size(region.bytes), region.name);
@@ -42,13 +43,16 @@ pub fn with_working_fix(
             }
             Err(refusal) => refusal,
         };
+        // Putting back a key that an earlier round took out would go round in circles.
+        refusal.fix.take_if(|fix| fix.edits.iter().any(|e| removed.iter().any(|k| k == e.key())));
         for edit in search.next_step(&trial, refusal) {
             edits.retain(|earlier| earlier.key() != edit.key());
             // Each edit is spelled against the user's own configuration, not the trial.
             match edit {
                 Edit::Set { key, value, .. } => edits.push(config.setting(&key, value)),
                 Edit::Remove { key, .. } => {
-                    edits.extend(config.by_name(&key).map(|_| config.removal(&key)))
+                    edits.extend(config.by_name(&key).map(|_| config.removal(&key)));
+                    removed.push(key);
                 }
             }
         }

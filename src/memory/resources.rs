@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::{
-    config::{Config, Entry, keys},
+    config::{Config, keys},
     diagnostic::Result,
     release::Feature,
     units,
@@ -55,7 +55,7 @@ fn external(config: &Config) -> Result<Vec<(String, i64)>> {
     let listed = config.get(keys::EXTERNAL_RESOURCES).filter(|entry| entry.text() != "none");
     let mut seen = std::collections::HashSet::new();
     let mut resources = Vec::new();
-    for name in listed.map_or(Vec::new(), Entry::list) {
+    for name in listed.map_or(Ok(Vec::new()), |entry| entry.checked_list(config.format))? {
         let Some(entry) = config.by_name(&amount_key(&name)) else { continue };
         let amount = entry.read("a whole number", |text| text.parse().ok())?;
         if amount > 0 && seen.insert(name.clone()) {

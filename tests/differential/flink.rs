@@ -1,0 +1,81 @@
+//! Real Flink's answers, from `tests/java/MemoryOracle.java`.
+
+use std::{collections::HashMap, fs};
+
+use flink_launcher::{release::Release, role::Manager};
+
+use crate::case::{Case, Layer};
+
+/// The JVM flags and `-D` pairs as one line, or the reason for a refusal.
+pub type Answer = Result<String, String>;
+
+pub struct Flink {
+    pub release: Release,
+    class_path: String,
+}
+
+fn script(name: &str, arguments: &[&str]) -> String {
+    let script = format!("{}/scripts/{name}", env!("CARGO_MANIFEST_DIR"));
+    duct::cmd(script, arguments).read().unwrap()
+}
+
+impl Flink {
+    pub fn fetch(version: &str) -> Flink {
+        let home = script("fetch-flink", &[version]);
+        let lib = fs::read_dir(format!("{home}/lib")).unwrap();
+        let (release, dist_jar) = lib
+            .map(Result::unwrap)
+            .find_map(|jar| Some((Release::from_jar_name(jar.file_name().to_str()?)?, jar.path())))
+            .unwrap();
+        let oracle = script("build-java", &[version, "MemoryOracle"]);
+        let class_path = format!("{oracle}:{home}/bin/bash-java-utils.jar:{}", dist_jar.display());
+        Flink { release, class_path }
+    }
+
+    pub fn answer(&self, cases: &[Case]) -> Vec<Answer> {
+        let folder = tempfile::tempdir().unwrap();
+        let mut questions = String::new();
+        for (index, case) in cases.iter().enumerate() {
+            let conf_dir = folder.path().join(index.to_string());
+            fs::create_dir(&conf_dir).unwrap();
+            fs::write(conf_dir.join(case.format.file_name()), case.file()).unwrap();
+            let command = match case.manager {
+                Manager::TaskManager => "GET_TM_RESOURCE_PARAMS",
+                Manager::JobManager => "GET_JM_RESOURCE_PARAMS",
+            };
+            let [tm_heap, jm_heap] = Manager::BOTH.map(|manager| case.variable(manager));
+            questions +=
+                &format!("{tm_heap}\t{jm_heap}\t{command}\t--configDir\t{}", conf_dir.display());
+            for setting in case.layer(Layer::CommandLine) {
+                questions += &format!("\t-D\t{}={}", setting.key, setting.value);
+            }
+            questions.push('\n');
+        }
+        let output = duct::cmd!(
+            format!("{}/bin/java", script("fetch-jdk", &["17"])),
+            "-Xmx256m",
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "--add-opens=java.base/java.util=ALL-UNNAMED",
+            // Without its configuration, log4j spends no time on Flink's reports.
+            "-Dlog4j.configurationFile=absent.properties",
+            "-classpath",
+            &self.class_path,
+            "MemoryOracle"
+        )
+        .full_env(HashMap::<String, String>::new())
+        .stdin_bytes(questions)
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked()
+        .run()
+        .unwrap();
+        let read = |line: &str| match line.strip_prefix("refused ") {
+            Some(reason) => Err(reason.into()),
+            None => Ok(line.trim_end().into()),
+        };
+        let answers: Vec<_> = String::from_utf8_lossy(&output.stdout).lines().map(read).collect();
+        assert_eq!(answers.len(), cases.len(), "{}", String::from_utf8_lossy(&output.stderr));
+        answers
+    }
+}
