@@ -7,7 +7,7 @@ use std::{ffi::OsString, path::PathBuf};
 
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub use role_arguments::{RoleArguments, Setting};
-pub use server::{ServerArgs, Verb, Waiting};
+pub use server::{ClusterArgs, ClusterVerb, ServerArgs, Verb, Waiting};
 
 use crate::{release::Release, role::Mode, units};
 
@@ -63,6 +63,9 @@ pub enum Command {
     HistoryServer(ServerArgs),
     /// Start, stop or show a SQL gateway
     SqlGateway(ServerArgs),
+    /// Start, stop or show the standalone cluster of conf/masters and conf/workers
+    #[command(arg = setting_option())]
+    Cluster(ClusterArgs),
     /// Run Flink's command-line client
     Flink(Forwarded),
     /// Run Flink's SQL client

@@ -30,6 +30,29 @@ pub enum Verb {
     Print,
 }
 
+impl Verb {
+    pub fn name(self) -> String {
+        self.to_possible_value().map_or(String::new(), |value| value.get_name().into())
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct ClusterArgs {
+    pub verb: ClusterVerb,
+    #[command(flatten)]
+    pub waiting: Waiting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum ClusterVerb {
+    /// Start the JobManagers, then a TaskManager for each line of `workers`
+    Start,
+    /// Stop them
+    Stop,
+    /// Show each one's state; exit with 3 if one is not running
+    Status,
+}
+
 #[derive(Clone, Copy, Debug, Default, Args)]
 pub struct Waiting {
     /// Return from `start` without waiting for the JVM to listen

@@ -1,15 +1,17 @@
 //! The commands that become a JVM, and `print`, which shows how.
 
-use std::{ffi::OsString, os::unix::ffi::OsStringExt};
+use std::{ffi::OsString, os::unix::ffi::OsStringExt, process::Command};
 
-use nix::unistd::Pid;
 use serde_json::json;
 
 use super::{Context, output};
 use crate::{
     diagnostic::{Diagnostic, Exit, Result, Severity},
     plan::Plan,
-    process::{exec, logs, pid_file::PidFile},
+    process::{
+        exec, logs, notify,
+        pid_file::{FolderLock, PidFile},
+    },
     render::shell,
     role::{Mode, Role, Style},
     secret,
@@ -38,15 +40,36 @@ pub fn become_jvm(plan: &Plan) -> Diagnostic {
     launched.unwrap_or_else(|error| error)
 }
 
+fn warn(problem: Diagnostic) {
+    output::diagnostics([&problem.severity(Severity::Warning)]);
+}
+
 fn become_server(plan: &Plan) -> Result<Diagnostic> {
-    let warn = |problem: Diagnostic| output::diagnostics([&problem.severity(Severity::Warning)]);
+    if let Some(socket) = plan.inherited.get(notify::SOCKET_VARIABLE) {
+        notify::watch_this_process(socket, &plan.listening).unwrap_or_else(|error| {
+            warn(Diagnostic::failed("notify", format!("cannot reach NOTIFY_SOCKET: {error}")));
+        });
+    }
     // A container is stopped by its runtime, and its file system is often read-only.
     let in_container = plan.mode == Mode::Container || !Role::DAEMONS.contains(&plan.role);
     let tolerate = |problem| if in_container { Ok(problem) } else { Err(problem) }.map(warn);
-    let mut pid_file =
-        PidFile::lock(&plan.files).map(Some).or_else(|e| tolerate(e).map(|()| None))?;
-    let slot = pid_file.as_mut().map_or(0, PidFile::next_slot);
+    let locked =
+        FolderLock::acquire(&plan.files).and_then(|lock| Ok((PidFile::read(&plan.files)?, lock)));
+    let mut locked = locked.map(Some).or_else(|problem| tolerate(problem).map(|()| None))?;
+    let slot = locked.as_mut().map_or(0, |(pid_file, _)| pid_file.next_slot());
+    let command = server_command(plan, slot)?;
+    let pid_file = locked.as_ref().map(|(pid_file, _)| pid_file);
+    pid_file.map_or(Ok(()), PidFile::record_this_process).or_else(tolerate)?;
+    let (service, host) = (plan.role.service(), plan.files.hostname.display());
+    output::progress(format!("Starting {service} as a console application on host {host}."));
+    let failure = exec::replace_with(command);
+    pid_file.map_or(Ok(()), PidFile::save).unwrap_or_else(warn);
+    Ok(failure)
+}
+
+fn server_command(plan: &Plan, slot: usize) -> Result<Command> {
     let mut command = exec::prepare(&exec::resolve(plan, slot)?);
+    command.env_remove(notify::SOCKET_VARIABLE);
     let log_folder = logs::check_folder(plan);
     if plan.redirects_output {
         log_folder?;
@@ -55,18 +78,7 @@ fn become_server(plan: &Plan) -> Result<Diagnostic> {
         // The log still goes to the console.
         log_folder.unwrap_or_else(warn);
     }
-    if let Some(pid_file) = &mut pid_file {
-        pid_file.pids.push(Pid::this());
-        pid_file.save().or_else(tolerate)?;
-    }
-    let (service, host) = (plan.role.service(), plan.files.hostname.display());
-    output::progress(format!("Starting {service} as a console application on host {host}."));
-    let failure = exec::replace_with(command);
-    if let Some(pid_file) = &mut pid_file {
-        pid_file.pids.pop();
-        pid_file.save().unwrap_or_else(warn);
-    }
-    Ok(failure)
+    Ok(command)
 }
 
 pub fn print(context: &Context, role: Role, arguments: &[OsString]) -> Result<Exit> {

@@ -1,14 +1,17 @@
 //! One short function a verb: gather, compute, act.
 
+mod cluster;
 pub mod context;
+mod daemon;
 mod foreground;
 pub mod output;
 
 use context::Context;
+use daemon::Tracked;
 
 use crate::{
     cli::{Cli, Command, ServerArgs, Verb},
-    diagnostic::{Diagnostic, Exit, Result},
+    diagnostic::{Exit, Result},
     host,
     role::Role,
 };
@@ -28,6 +31,7 @@ fn dispatch(context: Context, command: Command) -> Result<Exit> {
         Command::StandaloneJob(args) => server(context, Role::StandaloneJob, args),
         Command::HistoryServer(args) => server(context, Role::HistoryServer, args),
         Command::SqlGateway(args) => server(context, Role::SqlGateway, args),
+        Command::Cluster(args) => cluster::run(&context, &args),
         Command::Flink(client) => foreground::run(&context, Role::Client, &client.args),
         Command::SqlClient(client) => foreground::run(&context, Role::SqlClient, &client.args),
         Command::YarnSession(client) => foreground::run(&context, Role::YarnSession, &client.args),
@@ -46,9 +50,22 @@ fn server(mut context: Context, role: Role, mut server: ServerArgs) -> Result<Ex
         context.options.json |= server.take_flag("--json");
         server.waiting.no_wait |= server.take_flag("--no-wait");
     }
-    match server.verb {
-        Verb::StartForeground => foreground::run(&context, role, &server.args),
-        Verb::Print => foreground::print(&context, role, &server.args),
-        _ => Err(Diagnostic::usage("not built yet")),
+    let ServerArgs { verb, waiting, args } = server;
+    let tracked = || Tracked::find(&context, role, &args);
+    match verb {
+        Verb::Start => daemon::start(&context, role, &args, waiting),
+        Verb::StartForeground => foreground::run(&context, role, &args),
+        Verb::Stop => daemon::stop(&context, &tracked()?, 1, waiting),
+        Verb::StopAll => daemon::stop(&context, &tracked()?, usize::MAX, waiting),
+        Verb::Status => daemon::status(&context, &tracked()?),
+        Verb::Print => foreground::print(&context, role, &args),
     }
+}
+
+/// For work that waits on other processes. The results keep the order of the items.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads.into_iter().map(|thread| thread.join().expect("a worker panicked")).collect()
+    })
 }

@@ -84,6 +84,15 @@ keys! {
     NETTY_REFLECTION = "launcher.netty.reflection";
 }
 
+// These tell where a cluster's parts are, and change no command.
+pub const REST_PORT: &Key = &Key { name: "rest.port", old_names: &["web.port"] };
+pub const REST_BIND_PORT: &Key = &Key { name: "rest.bind-port", old_names: &[] };
+pub const HISTORY_SERVER_PORT: &Key = &Key { name: "historyserver.web.port", old_names: &[] };
+pub const HIGH_AVAILABILITY: &Key =
+    &Key { name: "high-availability", old_names: &["recovery.mode"] };
+pub const HIGH_AVAILABILITY_TYPE: &Key =
+    &Key { name: "high-availability.type", old_names: &["high-availability", "recovery.mode"] };
+
 pub fn bears_on_launch(name: &str) -> bool {
     ALL.iter().any(|key| key.names().any(|known| known == name))
 }

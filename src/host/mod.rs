@@ -4,6 +4,7 @@ pub mod config_file;
 pub mod hadoop;
 pub mod install;
 pub mod java;
+pub mod numa;
 pub mod procfs;
 
 use std::ffi::OsString;

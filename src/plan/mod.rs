@@ -6,6 +6,7 @@ mod command;
 pub mod conflicts;
 mod exports;
 mod files;
+mod listening;
 pub mod netty;
 pub mod options;
 pub mod words;
@@ -15,6 +16,7 @@ use std::{ffi::OsString, path::PathBuf};
 pub use class_path::ClassPath;
 pub use command::{JvmCommand, Launch};
 pub use files::{Files, concat};
+pub use listening::Listening;
 use options::JvmOptions;
 
 use crate::{
@@ -59,8 +61,10 @@ pub struct Plan {
     pub redirects_output: bool,
     /// How many earlier `.out` files are kept.
     pub kept_logs: usize,
+    pub listening: Listening,
     pub warnings: Vec<Diagnostic>,
-    inherited: Environment,
+    /// The launcher's own environment.
+    pub inherited: Environment,
     assigned: Environment,
 }
 
@@ -104,11 +108,13 @@ impl Plan {
             added_options: Vec::new(),
             class_path,
             exported,
+            listening: Listening::default(),
             warnings: Vec::new(),
             inherited: facts.env.clone(),
             assigned,
         };
         let jvm_options = plan.options.preview(&plan.variables(0))?;
+        plan.listening = Listening::new(request, config, &jvm_options);
         plan.warnings.extend(conflicts::check(&jvm_options, plan.memory.as_ref())?);
         if let Some(manager) = role.manager() {
             // Native Kubernetes sizes a TaskManager elsewhere, but from the same settings.

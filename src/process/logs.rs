@@ -1,13 +1,24 @@
 //! The files that take a JVM's own output.
 
-use std::{fs::File, io, path::Path};
+use std::{
+    fs::File,
+    io::{self, Read, Seek, SeekFrom},
+    os::unix::ffi::OsStrExt,
+    path::Path,
+    time::{Duration, SystemTime},
+};
 
 use nix::unistd::{AccessFlags, access};
 
 use crate::{
     diagnostic::{Diagnostic, Result},
-    plan::{Plan, concat},
+    plan::{Files, Plan, concat},
+    release::Feature,
+    secret,
 };
+
+const TAIL_BYTES: u64 = 64 << 10;
+const TAIL_LINES: usize = 10;
 
 fn unwritable(plan: &Plan, error: io::Error) -> Diagnostic {
     let message = format!("cannot write logs to {}", plan.files.log_dir.display());
@@ -33,7 +44,7 @@ pub fn create(plan: &Plan, slot: usize, extension: &str) -> Result<File> {
 }
 
 /// Renames `path` to `path.1`, and that to `path.2`, up to `kept`.
-pub fn rotate(path: &Path, kept: usize) -> io::Result<()> {
+fn rotate(path: &Path, kept: usize) -> io::Result<()> {
     if !path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
         return Ok(());
     }
@@ -43,4 +54,53 @@ pub fn rotate(path: &Path, kept: usize) -> io::Result<()> {
     };
     let last = (1..kept).find(|number| !Path::new(&numbered(*number)).exists()).unwrap_or(kept);
     (1..=last).rev().try_for_each(|number| fs_err::rename(numbered(number - 1), numbered(number)))
+}
+
+/// The `.out` file of a daemon, after any rotation that the release leaves to its scripts.
+pub fn prepare_for_daemon(plan: &Plan, slot: usize) -> Result<File> {
+    if plan.release.has(Feature::ScriptRotatesLogs) {
+        rotate_all(plan, slot).map_err(|error| unwritable(plan, error))?;
+    }
+    create(plan, slot, "out")
+}
+
+fn rotate_all(plan: &Plan, slot: usize) -> io::Result<()> {
+    let prefix = plan.files.log_prefix(slot);
+    let prefix = Path::new(&prefix).file_name().unwrap_or_default().as_bytes();
+    let entries: Vec<_> = fs_err::read_dir(&plan.files.log_dir)?.collect::<io::Result<_>>()?;
+    let is_rotated =
+        |path: &Path| path.extension().is_some_and(|e| e.as_bytes().iter().all(u8::is_ascii_digit));
+    let own = entries.iter().filter(|entry| entry.file_name().as_bytes().starts_with(prefix));
+    own.map(|entry| entry.path())
+        .filter(|path| !is_rotated(path))
+        .try_for_each(|path| rotate(&path, plan.kept_logs))
+}
+
+/// What a JVM last wrote since it started, less stack frames and secrets.
+pub fn last_lines(files: &Files, slot: usize, since: SystemTime) -> Vec<String> {
+    let tail = |extension| {
+        let mut file = File::open(files.log_file(slot, extension)).ok()?;
+        let metadata = file.metadata().ok()?;
+        // File times come from a coarser clock.
+        (metadata.modified().ok()? + Duration::from_secs(1) >= since).then_some(())?;
+        file.seek(SeekFrom::Start(metadata.len().saturating_sub(TAIL_BYTES))).ok()?;
+        let mut bytes = Vec::new();
+        file.take(TAIL_BYTES).read_to_end(&mut bytes).ok()?;
+        Some(telling_lines(&String::from_utf8_lossy(&bytes)))
+    };
+    ["log", "out"].into_iter().filter_map(tail).flatten().collect()
+}
+
+fn telling_lines(text: &str) -> Vec<String> {
+    let is_frame = |line: &str| line.starts_with('\t') && !line.contains("Caused by");
+    let mut lines: Vec<_> =
+        text.lines().filter(|line| !line.trim().is_empty() && !is_frame(line)).collect();
+    // Flink logs its shutdown after the error that caused it.
+    if lines.iter().any(|line| line.contains(" ERROR ") || line.contains("Exception")) {
+        lines.retain(|line| !line.contains(" INFO "));
+    }
+    lines[lines.len().saturating_sub(TAIL_LINES)..]
+        .iter()
+        .map(|line| secret::mask_text(line))
+        .collect()
 }

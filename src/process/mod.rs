@@ -1,5 +1,10 @@
 //! Starts and stops processes, and keeps the files that track them.
 
+pub mod daemon;
 pub mod exec;
 pub mod logs;
+pub mod notify;
 pub mod pid_file;
+pub mod ready;
+pub mod ssh;
+pub mod stop;

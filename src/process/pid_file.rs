@@ -1,10 +1,11 @@
 //! The scripts' pid file: one pid a line, changed under a lock on its folder.
 
 use std::{
+    collections::HashSet,
     fs::{File, TryLockError},
-    io::{self, ErrorKind, Read, Write},
+    io::{self, Cursor, ErrorKind, Read, Write},
     os::unix::fs::{MetadataExt, PermissionsExt},
-    path::{Path, PathBuf},
+    path::Path,
     time::{Duration, Instant},
 };
 
@@ -20,82 +21,23 @@ use crate::{
     plan::{Files, concat},
 };
 
-/// Anyone can lock `/tmp`, so a wait must end. The scripts hold the lock for up to 10 s a stop.
+/// Anyone can lock `/tmp`, so a wait must end. A stop holds the lock for up to 10 s.
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
 const MAX_BYTES: u64 = 1 << 20;
 
-pub struct PidFile<'a> {
-    files: &'a Files,
-    path: PathBuf,
-    pub pids: Vec<Pid>,
-    /// Released when dropped, and by an exec.
-    _lock: Option<File>,
-}
-
-fn unusable(files: &Files, reason: impl ToString) -> Diagnostic {
+fn unusable(files: &Files, reason: io::Error) -> Diagnostic {
     Diagnostic::failed("pid-file", format!("cannot use {}", files.pid_file().display()))
         .note(reason.to_string())
         .help("set env.pid.dir or FLINK_PID_DIR to a folder that only this user can write to")
 }
 
-impl<'a> PidFile<'a> {
-    /// For looking only.
-    pub fn read(files: &'a Files) -> Result<Self> {
-        let path = files.pid_file();
-        let pids = read_pids(&path, &files.pid_dir).map_err(|error| unusable(files, error))?;
-        Ok(PidFile { files, path, pids, _lock: None })
-    }
+/// Released when dropped, and by an exec.
+pub struct FolderLock(#[expect(dead_code, reason = "held for its lock")] File);
 
-    pub fn lock(files: &'a Files) -> Result<Self> {
-        let lock = lock_folder(&files.pid_dir).map_err(|error| unusable(files, error))?;
-        Ok(PidFile { _lock: Some(lock), ..PidFile::read(files)? })
+impl FolderLock {
+    pub fn acquire(files: &Files) -> Result<FolderLock> {
+        lock_folder(&files.pid_dir).map(FolderLock).map_err(|error| unusable(files, error))
     }
-
-    /// The listed processes that are still this role's JVM, oldest first.
-    pub fn running(&self) -> Vec<Pid> {
-        let main_class = self.files.role.main_class();
-        let is_role = |pid: &Pid| procfs::arguments(*pid).iter().any(|word| *word == *main_class);
-        let mut seen = std::collections::HashSet::new();
-        self.pids.iter().copied().filter(|pid| seen.insert(*pid)).filter(is_role).collect()
-    }
-
-    /// The slot for one more JVM: as in the scripts, the number of lines.
-    pub fn next_slot(&mut self) -> usize {
-        // In a restarted container the launcher has the pid of the JVM before it.
-        let is_other_process = |pid: &Pid| *pid != Pid::this() && procfs::is_alive(*pid);
-        let alive: Vec<_> = self.pids.iter().copied().filter(is_other_process).collect();
-        if alive.is_empty() {
-            self.pids.clear();
-        }
-        // Once a line has been taken out, that number can belong to a JVM that still runs.
-        let arguments: Vec<_> = alive.into_iter().flat_map(procfs::arguments).collect();
-        let log_option = |slot| concat(&[&"-Dlog.file=", &self.files.log_file(slot, "log")]);
-        (self.pids.len()..).find(|slot| !arguments.contains(&log_option(*slot))).unwrap_or(0)
-    }
-
-    /// Writes `pids` back, whole or not at all.
-    pub fn save(&self) -> Result<()> {
-        let saved = match self.pids.is_empty() {
-            true => fs_err::remove_file(&self.path).or_else(ignore_missing),
-            false => self.replace(),
-        };
-        saved.map_err(|error| unusable(self.files, error))
-    }
-
-    fn replace(&self) -> io::Result<()> {
-        let lines: String = self.pids.iter().map(|pid| format!("{pid}\n")).collect();
-        let mut file = tempfile::Builder::new()
-            .prefix(".flink-pid")
-            .permissions(PermissionsExt::from_mode(0o644))
-            .tempfile_in(&self.files.pid_dir)?;
-        file.write_all(lines.as_bytes())?;
-        file.persist(&self.path)?;
-        Ok(())
-    }
-}
-
-fn ignore_missing<T: Default>(error: io::Error) -> io::Result<T> {
-    if error.kind() == ErrorKind::NotFound { Ok(T::default()) } else { Err(error) }
 }
 
 fn lock_folder(folder: &Path) -> io::Result<File> {
@@ -114,14 +56,115 @@ fn lock_folder(folder: &Path) -> io::Result<File> {
     }
 }
 
+pub struct PidFile<'a> {
+    pub files: &'a Files,
+    pub pids: Vec<Pid>,
+    /// The content when it was read; none if there was no file.
+    found: Option<String>,
+}
+
+impl<'a> PidFile<'a> {
+    /// To change it, hold the `FolderLock` from before this call.
+    pub fn read(files: &'a Files) -> Result<Self> {
+        let found = read_trusted(&files.pid_file(), &files.pid_dir)
+            .map_err(|error| unusable(files, error))?;
+        let numbers =
+            found.iter().flat_map(|text| text.lines()).filter_map(|line| line.trim().parse().ok());
+        let pids = numbers.filter(|pid| *pid > 0).map(Pid::from_raw).collect();
+        Ok(PidFile { files, pids, found })
+    }
+
+    pub fn unusable(&self, reason: io::Error) -> Diagnostic {
+        unusable(self.files, reason)
+    }
+
+    /// The listed processes that are still this role's JVM, oldest first.
+    pub fn running(&self) -> Vec<Pid> {
+        let main_class = self.files.role.main_class();
+        let is_role = |pid: &Pid| procfs::arguments(*pid).iter().any(|word| *word == *main_class);
+        let mut seen = HashSet::new();
+        self.pids.iter().copied().filter(|pid| seen.insert(*pid)).filter(is_role).collect()
+    }
+
+    /// The slot for one more JVM: as in the scripts, the number of lines.
+    pub fn next_slot(&mut self) -> usize {
+        // In a restarted container the launcher has the pid of the JVM before it.
+        let is_other_process = |pid: &Pid| *pid != Pid::this() && procfs::is_alive(*pid);
+        let alive: Vec<_> = self.pids.iter().copied().filter(is_other_process).collect();
+        if alive.is_empty() {
+            self.pids.clear();
+        }
+        // Once a line has been taken out, that number can belong to a JVM that still runs.
+        let arguments: Vec<_> = alive.into_iter().flat_map(procfs::arguments).collect();
+        let log_option = |slot| concat(&[&"-Dlog.file=", &self.files.log_file(slot, "log")]);
+        (self.pids.len()..).find(|slot| !arguments.contains(&log_option(*slot))).unwrap_or(0)
+    }
+
+    fn lines(&self) -> String {
+        self.pids.iter().map(|pid| format!("{pid}\n")).collect()
+    }
+
+    /// Makes the file hold `pids`, whole or not at all. An empty file is removed.
+    pub fn save(&self) -> Result<()> {
+        let path = self.files.pid_file();
+        let saved = match self.pids.is_empty() {
+            true => fs_err::remove_file(path).or_else(ignore_missing),
+            false => replace(&path, &self.files.pid_dir, &self.lines()),
+        };
+        saved.map_err(|error| self.unusable(error))
+    }
+
+    /// Saves `pids`, and opens the file for one more line.
+    pub fn recorder(&self) -> Result<Recorder> {
+        if self.found != Some(self.lines()).filter(|lines| !lines.is_empty()) {
+            self.save()?;
+        }
+        let mut options = fs_err::OpenOptions::new();
+        options.append(true).create_new(self.pids.is_empty()).mode(0o644).custom_flags(O_NOFOLLOW);
+        let file = options.open(self.files.pid_file()).map_err(|error| self.unusable(error))?;
+        Ok(Recorder(file.into()))
+    }
+
+    pub fn record_this_process(&self) -> Result<()> {
+        let recorded = self.recorder()?.record_this_process();
+        recorded.or_else(|error| self.save().and(Err(self.unusable(error))))
+    }
+}
+
+pub struct Recorder(File);
+
+impl Recorder {
+    /// One write, and no allocation, so that a forked child can call it.
+    pub fn record_this_process(&self) -> io::Result<()> {
+        let mut line = Cursor::new([0; 16]);
+        writeln!(line, "{}", std::process::id())?;
+        (&self.0).write_all(&line.get_ref()[..line.position() as usize])
+    }
+}
+
+fn replace(path: &Path, folder: &Path, text: &str) -> io::Result<()> {
+    let mut file = tempfile::Builder::new()
+        .prefix(".flink-pid")
+        .permissions(PermissionsExt::from_mode(0o644))
+        .tempfile_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn ignore_missing<T: Default>(error: io::Error) -> io::Result<T> {
+    if error.kind() == ErrorKind::NotFound { Ok(T::default()) } else { Err(error) }
+}
+
 /// In a shared folder such as `/tmp`, another user could plant a file that names any process.
-fn read_pids(path: &Path, folder: &Path) -> io::Result<Vec<Pid>> {
+fn read_trusted(path: &Path, folder: &Path) -> io::Result<Option<String>> {
     let opened =
         fs_err::OpenOptions::new().read(true).custom_flags(O_NOFOLLOW | O_NONBLOCK).open(path);
     let file = match opened {
         Ok(file) => file,
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         Err(_) if path.is_symlink() => return Err(io::Error::other("it is a symbolic link")),
-        Err(error) => return ignore_missing(error),
+        Err(error) => return Err(error),
     };
     let metadata = file.metadata()?;
     if !metadata.is_file() {
@@ -135,7 +178,5 @@ fn read_pids(path: &Path, folder: &Path) -> io::Result<Vec<Pid>> {
     }
     let mut bytes = Vec::new();
     file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes);
-    let pids = text.lines().filter_map(|line| line.trim().parse().ok());
-    Ok(pids.filter(|pid| *pid > 0).map(Pid::from_raw).collect())
+    Ok(Some(String::from_utf8_lossy(&bytes).into()))
 }

@@ -114,7 +114,10 @@ impl<'a> Cluster<'a> {
             let listed = this.try_rest("/taskmanagers")?["taskmanagers"].as_array()?.clone();
             let slots: u64 = listed.iter().filter_map(|one| one["slotsNumber"].as_u64()).sum();
             let has_slots = slots >= count as u64;
-            (listed.len() == count && has_slots && this.try_rest("/overview")?["slots-total"] == slots).then_some(())
+            (listed.len() == count
+                && has_slots
+                && this.try_rest("/overview")?["slots-total"] == slots)
+                .then_some(())
         });
     }
 

@@ -1,0 +1,271 @@
+//! `cluster start`, `cluster stop` and `cluster status`.
+
+use std::ffi::OsString;
+
+use serde::Serialize;
+
+use super::{
+    Context,
+    daemon::{self, Tracked},
+    output,
+};
+use crate::{
+    cli::{ClusterArgs, ClusterVerb, Setting, Verb, Waiting},
+    cluster::{self, Member},
+    config::{Config, keys},
+    diagnostic::{Diagnostic, Exit, Result},
+    host,
+    plan::words::{self, Scope, Syntax},
+    process::{daemon::Daemon, ready::Until, ssh::Ssh},
+    render::style::{GREEN, RED, YELLOW, paint},
+    role::Role,
+};
+
+/// More connections than this at once would only strain the host that opens them.
+const HOSTS_AT_ONCE: usize = 64;
+
+struct Cluster<'a> {
+    context: &'a Context,
+    waiting: Waiting,
+    masters: Vec<Member>,
+    workers: Vec<Member>,
+    ssh: Ssh,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    host: String,
+    role: &'static str,
+    result: &'static str,
+    pids: Vec<i32>,
+    #[serde(skip)]
+    exit: Exit,
+}
+
+impl Outcome {
+    fn new(member: &Member, verb: Verb, exit: Exit, pids: Vec<i32>) -> Outcome {
+        let result = match (exit, verb) {
+            (Exit::Done, Verb::Start) => "started",
+            (Exit::Done, Verb::Stop) => "stopped",
+            (Exit::Done, _) => "running",
+            (Exit::NotRunning, _) => "not running",
+            _ => "failed",
+        };
+        Outcome { host: member.host.clone(), role: member.role.command(), result, pids, exit }
+    }
+}
+
+pub fn run(context: &Context, args: &ClusterArgs) -> Result<Exit> {
+    context.refuse_config_file()?;
+    let cluster = Cluster::read(context, args.waiting)?;
+    let outcomes = match args.verb {
+        ClusterVerb::Start => cluster.start()?,
+        ClusterVerb::Stop => cluster.stop()?,
+        ClusterVerb::Status => cluster.status()?,
+    };
+    match context.options.json {
+        true => output::json(&outcomes)?,
+        false => output::text(&table(&outcomes))?,
+    }
+    let any = |exit| outcomes.iter().any(|outcome| outcome.exit == exit);
+    Ok([Exit::Failed, Exit::NotRunning].into_iter().find(|exit| any(*exit)).unwrap_or(Exit::Done))
+}
+
+fn table(outcomes: &[Outcome]) -> String {
+    let width = outcomes.iter().map(|outcome| outcome.host.len()).max().unwrap_or(0);
+    let row = |Outcome { host, role, result, pids, exit }: &Outcome| {
+        let style = match exit {
+            Exit::Done => GREEN,
+            Exit::NotRunning => YELLOW,
+            _ => RED,
+        };
+        let pids: String = pids.iter().map(|pid| format!("  pid {pid}")).collect();
+        format!("{host:width$}  {role:11}  {}{pids}\n", paint(style, result))
+    };
+    outcomes.iter().map(row).collect()
+}
+
+impl<'a> Cluster<'a> {
+    fn read(context: &'a Context, waiting: Waiting) -> Result<Self> {
+        let install = context.install()?;
+        let (home, conf_dir) = (install.home.clone(), context.conf_dir(&install.home));
+        let config = context.setup_of(Some(install), &[])?.config;
+        let members = |role, name| {
+            let path = conf_dir.join(name);
+            let bytes = host::config_file::read_bytes(&path).map_err(|error| {
+                error.help(format!("list the cluster's {name} there, one host a line"))
+            })?;
+            cluster::parse(role, &path.to_string_lossy(), &bytes)
+        };
+        let masters = match cluster::uses_zookeeper(&config, &context.env) {
+            true => members(Role::JobManager, "masters")?,
+            false => vec![Member::local_jobmanager()],
+        };
+        let version =
+            context.options.flink_version.map(|release| format!("--flink-version={release}"));
+        let ssh = Ssh {
+            ssh_options: ssh_options(context, &config)?,
+            launcher: std::env::current_exe()?,
+            launcher_options: version
+                .into_iter()
+                .chain(["--json".into()])
+                .map(Into::into)
+                .collect(),
+            home,
+            conf_dir: context.options.conf_dir.as_ref().map(std::path::absolute).transpose()?,
+            settings: context.options.settings.iter().flat_map(Setting::arguments).collect(),
+        };
+        Ok(Cluster {
+            context,
+            waiting,
+            masters,
+            workers: members(Role::TaskManager, "workers")?,
+            ssh,
+        })
+    }
+
+    /// A TaskManager that finds no JobManager waits 10 s to try again, so it must not be first.
+    fn start(&self) -> Result<Vec<Outcome>> {
+        // Every local configuration is checked before anything is started.
+        let prepare = |members: &[Member]| {
+            let local = members.iter().filter(|_| cluster::all_local(members));
+            local
+                .map(|m| daemon::prepare(self.context, m.role, &m.arguments))
+                .collect::<Result<Vec<_>>>()
+        };
+        let (masters, workers) = (prepare(&self.masters)?, prepare(&self.workers)?);
+        let mut outcomes = self.over_ssh(&self.masters, Verb::Start, false);
+        let mut local = masters.iter().map(daemon::spawn).collect::<Result<Vec<_>>>()?;
+        // On one host, a TaskManager's whole start outlasts what a JobManager does after it opens
+        // its first port. Another host may be much faster.
+        let until = if cluster::all_local(&self.workers) { Until::FirstPort } else { Until::Up };
+        local
+            .iter_mut()
+            .flatten()
+            .try_for_each(|daemon| daemon.wait(until, self.waiting.for_start()))?;
+        if local.is_empty() && outcomes.iter().all(|outcome| outcome.exit != Exit::Done) {
+            return Err(Diagnostic::failed(
+                "no-jobmanager",
+                "no JobManager started, so no TaskManager was started",
+            ));
+        }
+        local.extend(workers.iter().map(daemon::spawn).collect::<Result<Vec<_>>>()?);
+        let remote_workers = self.over_ssh(&self.workers, Verb::Start, self.waiting.no_wait);
+        let members = self.local_members().zip(local);
+        outcomes.extend(members.map(|(member, daemons)| self.await_local(member, daemons)));
+        outcomes.extend(remote_workers);
+        Ok(outcomes)
+    }
+
+    fn local_members(&self) -> impl Iterator<Item = &Member> {
+        [&self.masters, &self.workers]
+            .into_iter()
+            .filter(|members| cluster::all_local(members))
+            .flatten()
+    }
+
+    fn await_local(&self, member: &Member, mut daemons: Vec<Daemon>) -> Outcome {
+        let awaited = daemons.iter_mut().filter(|_| !self.waiting.no_wait);
+        let errors: Vec<_> =
+            awaited.filter_map(|d| d.wait(Until::Up, self.waiting.for_start()).err()).collect();
+        output::diagnostics(&errors);
+        let exit = if errors.is_empty() { Exit::Done } else { Exit::Failed };
+        Outcome::new(
+            member,
+            Verb::Start,
+            exit,
+            daemons.iter().map(|daemon| daemon.pid().as_raw()).collect(),
+        )
+    }
+
+    fn stop(&self) -> Result<Vec<Outcome>> {
+        let mut outcomes = self.over_ssh(&self.workers, Verb::Stop, false);
+        let find = |role| Tracked::find(self.context, role, &[]);
+        let (taskmanagers, jobmanagers) = (find(Role::TaskManager)?, find(Role::JobManager)?);
+        let count = |role| self.local_members().filter(|member| member.role == role).count();
+        let mut roles = vec![
+            (&taskmanagers, count(Role::TaskManager)),
+            (&jobmanagers, count(Role::JobManager)),
+        ];
+        roles.retain(|(_, starts)| *starts > 0);
+        daemon::stop_together(&roles, self.waiting.for_stop())?;
+        outcomes.extend(
+            self.local_members()
+                .map(|member| Outcome::new(member, Verb::Stop, Exit::Done, Vec::new())),
+        );
+        outcomes.extend(self.over_ssh(&self.masters, Verb::Stop, false));
+        Ok(outcomes)
+    }
+
+    fn status(&self) -> Result<Vec<Outcome>> {
+        let mut outcomes = Vec::new();
+        for members in [&self.masters, &self.workers] {
+            let first = outcomes.len();
+            outcomes.extend(self.over_ssh(members, Verb::Status, false));
+            for member in members.iter().filter(|_| cluster::all_local(members)) {
+                let running = Tracked::find(self.context, member.role, &[])?.running()?;
+                outcomes.push(Outcome::new(
+                    member,
+                    Verb::Status,
+                    Exit::Done,
+                    running.iter().map(|pid| pid.as_raw()).collect(),
+                ));
+            }
+            share_out(members, &mut outcomes[first..]);
+        }
+        Ok(outcomes)
+    }
+
+    /// Nothing for members that are all local.
+    fn over_ssh(&self, members: &[Member], verb: Verb, no_wait: bool) -> Vec<Outcome> {
+        if cluster::all_local(members) {
+            return Vec::new();
+        }
+        let timeout = self.waiting.timeout.map(|seconds| format!("--timeout={seconds}"));
+        let flags: Vec<_> = timeout
+            .into_iter()
+            .chain(no_wait.then(|| "--no-wait".into()))
+            .map(OsString::from)
+            .collect();
+        let ask = |member: &Member| {
+            let answer = self.ssh.run(member, verb, &flags);
+            // A login script may print before the report does.
+            let (other, report) =
+                answer.stdout.split_at(answer.stdout.rfind("{\n").unwrap_or(answer.stdout.len()));
+            for line in other.lines().chain(answer.stderr.lines()) {
+                output::progress(format!("{}: {line}", member.host));
+            }
+            let report: serde_json::Value = serde_json::from_str(report).unwrap_or_default();
+            Outcome::new(
+                member,
+                verb,
+                answer.exit,
+                serde_json::from_value(report["pids"].clone()).unwrap_or_default(),
+            )
+        };
+        members.chunks(HOSTS_AT_ONCE).flat_map(|chunk| super::in_parallel(chunk, ask)).collect()
+    }
+}
+
+/// A host that is listed several times needs as many daemons. Its last line takes any extra ones.
+fn share_out(members: &[Member], outcomes: &mut [Outcome]) {
+    for (index, (member, outcome)) in members.iter().zip(outcomes).enumerate() {
+        let same_host = |other: &&Member| other.host == member.host || cluster::all_local(members);
+        let earlier = members[..index].iter().filter(same_host).count();
+        let share = if members[index + 1..].iter().any(|m| same_host(&m)) { 1 } else { usize::MAX };
+        let pids: Vec<_> = outcome.pids.iter().copied().skip(earlier).take(share).collect();
+        let exit = if outcome.exit == Exit::Done && pids.is_empty() {
+            Exit::NotRunning
+        } else {
+            outcome.exit
+        };
+        *outcome = Outcome::new(member, Verb::Status, exit, pids);
+    }
+}
+
+fn ssh_options(context: &Context, config: &Config) -> Result<Vec<OsString>> {
+    let text =
+        config.script_value(&context.env, "FLINK_SSH_OPTS", keys::SSH_OPTS).unwrap_or_default();
+    words::split(&text, Syntax::Quotes, Scope { variables: &context.env, shell: None })
+        .map_err(|_| Diagnostic::config("bad-value", "a quote in env.ssh.opts is never closed"))
+}
