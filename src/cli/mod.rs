@@ -2,12 +2,14 @@
 
 mod role_arguments;
 mod server;
+mod size;
 
 use std::{ffi::OsString, path::PathBuf};
 
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub use role_arguments::{RoleArguments, Setting};
 pub use server::{ClusterArgs, ClusterVerb, ServerArgs, Verb, Waiting};
+pub use size::SizeArgs;
 
 use crate::{release::Release, role::Mode, units};
 
@@ -72,6 +74,9 @@ pub enum Command {
     SqlClient(Forwarded),
     /// Run Flink's YARN session client
     YarnSession(Forwarded),
+    /// Work out the TaskManagers, network buffers and memory that a job needs
+    #[command(arg = setting_option())]
+    Size(SizeArgs),
     /// Run a TaskManager for native Kubernetes
     #[command(hide = true)]
     KubernetesTaskmanager(Forwarded),

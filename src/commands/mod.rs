@@ -5,6 +5,7 @@ pub mod context;
 mod daemon;
 mod foreground;
 pub mod output;
+mod size;
 
 use context::Context;
 use daemon::Tracked;
@@ -35,6 +36,7 @@ fn dispatch(context: Context, command: Command) -> Result<Exit> {
         Command::Flink(client) => foreground::run(&context, Role::Client, &client.args),
         Command::SqlClient(client) => foreground::run(&context, Role::SqlClient, &client.args),
         Command::YarnSession(client) => foreground::run(&context, Role::YarnSession, &client.args),
+        Command::Size(args) => size::run(&context, &args),
         Command::KubernetesTaskmanager(pod) => {
             foreground::run(&context, Role::KubernetesTaskManager, &pod.args)
         }

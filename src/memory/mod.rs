@@ -9,7 +9,7 @@ mod region;
 mod repair;
 pub mod resize;
 mod resources;
-
+pub mod sizing;
 mod taskmanager;
 
 pub use envelope::Envelope;

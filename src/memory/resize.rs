@@ -1,7 +1,7 @@
 //! The settings that give a TaskManager regions of wanted sizes, however it is sized now.
 
 use super::{
-    TaskManagerMemory,
+    Region, TaskManagerMemory, Why,
     envelope::{FLINK, Model, PROCESS},
     taskmanager,
 };
@@ -67,14 +67,24 @@ pub fn grow(config: &Config, mode: Mode, wanted: Layout) -> Result<Resized> {
 /// with one, the task heap takes what the other regions leave.
 pub fn fit(config: &Config, mode: Mode, process: u64, wanted: Option<Layout>) -> Result<Resized> {
     let resizer = Resizer { sets_process: true, ..Resizer::new(config, mode)? };
-    let natural = resizer.loose(&[], keys::TM_PROCESS, process)?;
-    let needs_pins = resizer.sets_flink || resizer.sets_heap;
-    let wanted = wanted.or(needs_pins.then(|| Layout::of(&natural)));
-    let pins = wanted.map_or(Vec::new(), |wanted| pins(config, &natural, wanted));
+    let wanted = match wanted {
+        None if resizer.sets_flink || resizer.sets_heap => {
+            Some(Layout::of(&resizer.loose(&[], keys::TM_PROCESS, process)?))
+        }
+        wanted => wanted,
+    };
+    let before = derive(config, mode)?;
+    let pins = wanted.map_or(Vec::new(), |wanted| pins(config, &before, wanted));
     let fitted = resizer.loose(&pins, keys::TM_PROCESS, process)?;
     let flink = fitted.envelope.flink.bytes;
     let attempts = [flink / MIB * MIB, flink].map(|f| resizer.write(&pins, &fitted, f, process));
     first_working(attempts.into_iter(), |_| true)
+}
+
+/// What the JVM's own regions leave of a process.
+pub fn flink_within(config: &Config, process: u64) -> Result<u64> {
+    let process = Region { name: PROCESS, bytes: process, why: Why::Sum };
+    Ok(Model { config, manager: Manager::TaskManager }.inside_process(Some(process))?.flink.bytes)
 }
 
 pub fn derive(config: &Config, mode: Mode) -> Result<TaskManagerMemory> {

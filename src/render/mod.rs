@@ -2,4 +2,5 @@
 
 pub mod diagnostic;
 pub mod shell;
+pub mod size;
 pub mod style;

@@ -1,0 +1,70 @@
+//! `size`: how many TaskManagers a job needs, and how to configure them.
+
+use std::{
+    io::{self, Read},
+    path::Path,
+};
+
+use super::{Context, output};
+use crate::{
+    cli::SizeArgs,
+    config::Config,
+    diagnostic::{Diagnostic, Exit, Result},
+    memory::{
+        buffers::{Job, PlanOptions},
+        direct,
+        sizing::{self, Shape, Workload},
+    },
+    render,
+    units::{MIB, human_size},
+};
+
+const MAX_PLAN_BYTES: u64 = 16 * MIB;
+const CHAINING: [&str; 2] = ["pipeline.operator-chaining.enabled", "pipeline.operator-chaining"];
+
+pub fn run(context: &Context, args: &SizeArgs) -> Result<Exit> {
+    let setup = context.setup()?;
+    let config = &setup.config;
+    output::diagnostics(&setup.notes);
+    output::diagnostics(&config.check_dropped_lines()?);
+    let batch = args.batch || direct::runs_batch(config);
+    let shape = match &args.plan {
+        Some(file) => Shape::Plan(read_plan(file, config, args.parallelism, batch)?),
+        None => Shape::Stages { parallelism: args.parallelism.unwrap_or(1), stages: args.stages },
+    };
+    let total = args.total.or(context.options.memory_limit);
+    let workload =
+        Workload { shape, slots: args.slots, state_backend: args.state_backend, batch, total };
+    let sizing = sizing::size(config, context.mode(), &workload)?;
+    let report = render::size::Report { config, workload: &workload, sizing: &sizing };
+    if context.options.json {
+        output::json(&report.json())?;
+    } else {
+        output::text(&report.text())?;
+        output::diagnostics(&sizing.warnings);
+    }
+    Ok(Exit::Done)
+}
+
+fn read_plan(file: &Path, config: &Config, parallelism: Option<u32>, batch: bool) -> Result<Job> {
+    let (name, source): (_, Box<dyn Read>) = match file.to_str() {
+        Some("-") => ("stdin".into(), Box::new(io::stdin())),
+        _ => (file.to_string_lossy(), Box::new(fs_err::File::open(file)?)),
+    };
+    let refusal = |reason: String| {
+        Diagnostic::failed("bad-plan", format!("{name} is not a job plan that can be counted"))
+            .note(reason)
+            .help("give the output of `flink info JAR`, or of the REST API's /jobs/ID/plan")
+    };
+    let mut bytes = Vec::new();
+    source.take(MAX_PLAN_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_PLAN_BYTES {
+        return Err(refusal(format!("it is larger than {}", human_size(MAX_PLAN_BYTES))));
+    }
+    let chaining = CHAINING.iter().find_map(|key| config.by_name(key));
+    let chaining_disabled = !chaining.map_or(Ok(true), |entry| entry.boolean())?;
+    // This also reads the UTF-16 that PowerShell's `>` writes.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Job::from_plan(&text, PlanOptions { parallelism, batch, chaining_disabled })
+        .map_err(|error| refusal(error.to_string()))
+}
