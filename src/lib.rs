@@ -6,6 +6,7 @@
 pub mod cli;
 pub mod cluster;
 pub mod config;
+pub mod container;
 pub mod diagnostic;
 pub mod facts;
 pub mod memory;

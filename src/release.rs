@@ -58,6 +58,10 @@ pub enum Feature {
     SqlClientJarBeforeHadoop,
     SqlClientJarArgument,
     YarnSessionOptions,
+    // The official image
+    /// Its entry point expands variables in the configuration file.
+    ImageExpandsConfig,
+    ShippedBindHost,
     // The runtime
     RunsOnJava8,
     // The network stack
@@ -85,6 +89,8 @@ impl Feature {
         let until = |line| (OLDEST, line);
         match self {
             ScriptRotatesLogs | UserArgumentsFirst => until((1, 11)),
+            ImageExpandsConfig => until((1, 18)),
+            ShippedBindHost => since((1, 15)),
             LegacyConfigFile
             | OldMemoryKeys
             | ExecutionModeArgument

@@ -50,6 +50,9 @@ pub struct Options {
     /// Every `-D`, in the order given.
     #[arg(skip)]
     pub settings: Vec<Setting>,
+    /// Whether the configuration is merged as `entrypoint` merges it.
+    #[arg(skip)]
+    pub as_entrypoint: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -77,6 +80,8 @@ pub enum Command {
     /// Work out the TaskManagers, network buffers and memory that a job needs
     #[command(arg = setting_option())]
     Size(SizeArgs),
+    /// Be a container's entry point, in place of docker-entrypoint.sh
+    Entrypoint(Forwarded),
     /// Run a TaskManager for native Kubernetes
     #[command(hide = true)]
     KubernetesTaskmanager(Forwarded),

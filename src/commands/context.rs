@@ -9,6 +9,7 @@ use super::output;
 use crate::{
     cli::{Options, RoleArguments, Setting},
     config::{Config, Format},
+    container,
     diagnostic::{Diagnostic, Result},
     facts::{Environment, Facts, Install},
     host,
@@ -57,7 +58,7 @@ impl Context {
         host::install::read(&self.home()?, &self.env, self.options.flink_version)
     }
 
-    fn named_conf_dir(&self) -> Option<PathBuf> {
+    pub fn named_conf_dir(&self) -> Option<PathBuf> {
         self.options.conf_dir.clone().or_else(|| self.env.path("FLINK_CONF_DIR"))
     }
 
@@ -91,6 +92,9 @@ impl Context {
             None => Config::empty(release, Format::shipped_with(release)),
         };
         config.push_variables(&self.env);
+        if self.reads_image_variables() {
+            notes.extend(container::settings::add_variables(&mut config, &self.env)?);
+        }
         self.options
             .settings
             .iter()
@@ -133,12 +137,13 @@ impl Context {
     /// Gathers the facts and makes the plan, showing any warnings. Nothing is started or written.
     pub fn prepare(&self, request: &Request) -> Result<Prepared> {
         let install = self.install()?;
-        let Setup { config, mut notes, .. } =
+        let Setup { mut config, mut notes, .. } =
             self.setup_of(Some(install.clone()), &request.arguments.settings)?;
         notes.extend(config.check_dropped_lines()?);
+        let around = self.surroundings(Some(request.role), &install, &mut config, &mut notes)?;
         let needs_opt = matches!(request.role, Role::SqlClient | Role::SqlGateway);
         let opt_jars = needs_opt.then(|| host::install::jars_in(&install.opt, &self.env).ok());
-        let facts = Facts {
+        let mut facts = Facts {
             env: self.env.clone(),
             hostname: host::hostname(&self.env),
             conf_dir: self.conf_dir(&install.home),
@@ -148,7 +153,10 @@ impl Context {
             install,
         };
         output::diagnostics(&notes);
-        let plan = Plan::new(request, &config, &facts)?;
+        around.apply_to(&mut facts);
+        let mut plan = Plan::new(request, &config, &facts)?;
+        plan.exported.extend(&around.variables);
+        plan.runtime_folder = around.runtime_folder;
         output::diagnostics(&plan.warnings);
         Ok(Prepared { config, facts, plan })
     }

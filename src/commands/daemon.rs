@@ -16,7 +16,7 @@ use crate::{
         daemon::Daemon,
         pid_file::{FolderLock, PidFile},
         ready::Until,
-        stop,
+        runtime_folder, stop,
     },
     release::Release,
     role::{Role, Style},
@@ -30,6 +30,7 @@ pub fn prepare(context: &Context, role: Role, arguments: &[OsString]) -> Result<
 /// One JVM, or one on each NUMA node.
 pub fn spawn(prepared: &Prepared) -> Result<Vec<Daemon<'_>>> {
     let Prepared { config, facts, plan } = prepared;
+    plan.runtime_folder.iter().try_for_each(runtime_folder::create)?;
     let (service, host) = (plan.role.service(), plan.files.hostname.display());
     let spawn_on = |node: &Option<numa::Node>| {
         let daemon = Daemon::spawn(plan, node.as_ref())?;

@@ -11,6 +11,7 @@ use crate::{
     process::{
         exec, logs, notify,
         pid_file::{FolderLock, PidFile},
+        runtime_folder,
     },
     render::shell,
     role::{Mode, Role, Style},
@@ -33,6 +34,9 @@ pub fn kubernetes_jobmanager(context: &Context, arguments: &[OsString]) -> Resul
 
 /// Returns only the reason why it could not.
 pub fn become_jvm(plan: &Plan) -> Diagnostic {
+    if let Some(Err(error)) = plan.runtime_folder.as_ref().map(runtime_folder::create) {
+        return error;
+    }
     let launched = match plan.role.is_client() {
         true => exec::resolve(plan, 0).map(|jvm| exec::replace_with(exec::prepare(&jvm))),
         false => become_server(plan),

@@ -1,8 +1,10 @@
 //! One short function a verb: gather, compute, act.
 
 mod cluster;
+pub mod container;
 pub mod context;
 mod daemon;
+mod entrypoint;
 mod foreground;
 pub mod output;
 mod size;
@@ -25,8 +27,12 @@ pub fn run(cli: Cli) -> Exit {
     })
 }
 
-fn dispatch(context: Context, command: Command) -> Result<Exit> {
+fn dispatch(mut context: Context, command: Command) -> Result<Exit> {
+    if !matches!(command, Command::Entrypoint(_)) {
+        context.join_entrypoint();
+    }
     match command {
+        Command::Entrypoint(entry) => entrypoint::run(context, &entry.args),
         Command::Taskmanager(args) => server(context, Role::TaskManager, args),
         Command::Jobmanager(args) => server(context, Role::JobManager, args),
         Command::StandaloneJob(args) => server(context, Role::StandaloneJob, args),

@@ -82,6 +82,8 @@ keys! {
 
     NETTY_ALLOCATOR = "launcher.netty.allocator";
     NETTY_REFLECTION = "launcher.netty.reflection";
+    CONTAINER_MEMORY = "launcher.container.memory";
+    CONTAINER_HEADROOM = "launcher.container.headroom";
 }
 
 // These tell where a cluster's parts are, and change no command.
@@ -118,6 +120,7 @@ pub struct ProcessKeys {
     pub old_heap_mb: &'static Key,
     /// Stands in for `old_heap`, and wins over it.
     pub old_heap_variable: &'static str,
+    pub shipped_process_size: &'static str,
 }
 
 pub const fn of(manager: Manager) -> &'static ProcessKeys {
@@ -132,6 +135,7 @@ pub const fn of(manager: Manager) -> &'static ProcessKeys {
             old_heap: TM_OLD_HEAP,
             old_heap_mb: TM_OLD_HEAP_MB,
             old_heap_variable: "FLINK_TM_HEAP",
+            shipped_process_size: "1728m",
         },
         Manager::JobManager => &ProcessKeys {
             process: JM_PROCESS,
@@ -143,6 +147,7 @@ pub const fn of(manager: Manager) -> &'static ProcessKeys {
             old_heap: JM_OLD_HEAP,
             old_heap_mb: JM_OLD_HEAP_MB,
             old_heap_variable: "FLINK_JM_HEAP",
+            shipped_process_size: "1600m",
         },
     }
 }

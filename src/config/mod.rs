@@ -4,7 +4,9 @@ mod dropped;
 mod entry;
 pub mod keys;
 mod legacy;
+pub mod properties;
 mod standard;
+mod write;
 mod yaml;
 
 use std::{collections::HashMap, ffi::OsString, sync::Arc};

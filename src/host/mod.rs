@@ -1,11 +1,13 @@
 //! Reads the machine into plain facts, and changes nothing on it.
 
 pub mod config_file;
+pub mod container;
 pub mod hadoop;
 pub mod install;
 pub mod java;
 pub mod numa;
 pub mod procfs;
+pub mod runtime_folder;
 
 use std::ffi::OsString;
 

@@ -16,11 +16,21 @@ pub fn arguments(pid: Pid) -> Vec<OsString> {
     words.map(|word| OsString::from_vec(word.into())).collect()
 }
 
+/// The fields of `stat` from the third on: the command's name before them may hold blanks.
+fn stat(pid: Pid) -> Option<String> {
+    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+    String::from_utf8_lossy(&stat).rsplit(") ").next().map(String::from)
+}
+
+/// In ticks since boot. With the pid, it tells one process from all others.
+pub fn start_time(pid: Pid) -> Option<u64> {
+    stat(pid)?.split(' ').nth(19)?.parse().ok()
+}
+
 /// Whether it has yet to end. A JVM's first thread ends before the rest let go of their ports.
 pub fn is_alive(pid: Pid) -> bool {
-    let Ok(stat) = std::fs::read(format!("/proc/{pid}/stat")) else { return false };
-    let stat = String::from_utf8_lossy(&stat);
-    let mut fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
+    let Some(stat) = stat(pid) else { return false };
+    let mut fields = stat.split(' ');
     let (state, threads) = (fields.next(), fields.nth(16));
     !matches!(state, Some("Z" | "X")) || threads.is_some_and(|count| count != "1" && count != "0")
 }

@@ -121,15 +121,7 @@ impl Search {
         let working = candidates
             .find(|(edit, least)| self.leaves_heap(config, std::slice::from_ref(edit), *least));
         let closer = || parts.first().or(blamed.first()).map(|entry| entry.removal());
-        let shipped_size = || {
-            config.setting(
-                keys.process.name,
-                match self.manager {
-                    Manager::TaskManager => "1728m",
-                    Manager::JobManager => "1600m",
-                },
-            )
-        };
+        let shipped_size = || config.setting(keys.process.name, keys.shipped_process_size);
         vec![working.map(|(edit, _)| edit).or_else(closer).unwrap_or_else(shipped_size)]
     }
 }

@@ -22,6 +22,7 @@ use options::JvmOptions;
 use crate::{
     cli::{RoleArguments, Setting},
     config::{Config, keys},
+    container::runtime::RuntimeFolder,
     diagnostic::{Diagnostic, Result},
     facts::{Environment, Facts, Java},
     memory::{self, Memory},
@@ -48,6 +49,8 @@ pub struct Plan {
     pub release: Release,
     pub java: Java,
     pub conf_dir: PathBuf,
+    /// Holds `conf_dir` in a container, and is written just before the launch.
+    pub runtime_folder: Option<RuntimeFolder>,
     pub files: Files,
     pub memory: Option<Memory>,
     pub options: JvmOptions,
@@ -93,6 +96,7 @@ impl Plan {
             release,
             java: facts.java.clone(),
             conf_dir: facts.conf_dir.clone(),
+            runtime_folder: None,
             arguments: arguments::build(request, config, facts, memory.as_ref(), &class_path)?,
             redirects_output: redirect.is_some_and(|value| value == "true")
                 && release.has(Feature::OutputRedirect)

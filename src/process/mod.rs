@@ -6,5 +6,6 @@ pub mod logs;
 pub mod notify;
 pub mod pid_file;
 pub mod ready;
+pub mod runtime_folder;
 pub mod ssh;
 pub mod stop;

@@ -3,4 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cgroups;
 mod commands;
+mod container;
+mod entrypoint;
+mod properties;

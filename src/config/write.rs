@@ -1,0 +1,91 @@
+//! The settings in effect as a file from which Flink reads the same values.
+
+use std::fmt::Write;
+
+use super::{Config, Entry, Format, Value, keys};
+use crate::diagnostic::{Diagnostic, Result};
+
+impl Config {
+    pub fn to_file_text(&self) -> Result<String> {
+        let mut text = String::from("# Merged by flink-launcher, and replaced at each start.\n");
+        for entry in self.effective() {
+            let (key, value) = match self.format {
+                Format::Standard => (scalar(&entry.key), standard_value(&entry.value)),
+                Format::Legacy => (entry.key.clone(), legacy_value(entry)?),
+            };
+            // In flink-conf.yaml a key without a value is the same as no key.
+            if !value.is_empty() {
+                text.extend([&key, ": ", &value, "\n"]);
+            }
+        }
+        Ok(text)
+    }
+}
+
+fn standard_value(value: &Value) -> String {
+    // A map or list inside a list is held as JSON, which is YAML too.
+    let item = |item: &String| match serde_json::from_str(item) {
+        Ok(nested @ (serde_json::Value::Object(_) | serde_json::Value::Array(_)))
+            if serde_json::to_string(&nested).is_ok_and(|json| json == *item) =>
+        {
+            escape_unprintable(item)
+        }
+        _ => scalar(item),
+    };
+    match value {
+        Value::Text(text) => scalar(text),
+        Value::List(items) => {
+            format!("[{}]", items.iter().map(item).collect::<Vec<_>>().join(", "))
+        }
+    }
+}
+
+/// Keys and paths stay plain, since the stock scripts look for `env.java.home` with `sed`.
+fn scalar(text: &str) -> String {
+    let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "./-_".contains(c))
+        && !["true", "false", "null"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    match is_plain {
+        true => text.into(),
+        false => {
+            format!("\"{}\"", escape_unprintable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
+        }
+    }
+}
+
+fn escape_unprintable(text: &str) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut out, c| {
+        let _ = match u32::from(c) {
+            0x20..0x7f => out.write_char(c),
+            code @ ..0x10000 => write!(out, "\\u{code:04x}"),
+            code => write!(out, "\\U{code:08x}"),
+        };
+        out
+    })
+}
+
+fn legacy_value(entry: &Entry) -> Result<String> {
+    let holds_options = keys::holds_jvm_options(&entry.key);
+    let quoted = |item: &String| match item.contains(';') {
+        true => format!("'{}'", item.replace('\'', "''")),
+        false => item.clone(),
+    };
+    let text = match &entry.value {
+        Value::Text(text) if holds_options => text.replace(['\n', '\r'], " "),
+        Value::Text(text) => text.clone(),
+        Value::List(items) if holds_options => items.join(" "),
+        Value::List(items) => items.iter().map(quoted).collect::<Vec<_>>().join(";"),
+    };
+    let cause = match text.chars().find(|c| "#\n\r".contains(*c)) {
+        None => return Ok(text),
+        Some('#') => "`#`",
+        Some(_) => "line break",
+    };
+    Err(Diagnostic::config(
+        "unwritable-value",
+        format!("Flink would cut {} at its {cause}", entry.key),
+    )
+    .at(entry.place())
+    .note("flink-conf.yaml has no way to quote it")
+    .help("choose a value without it, or use config.yaml, which Flink reads from 1.19"))
+}

@@ -1,0 +1,126 @@
+//! `FLINK_PROPERTIES` as people write it.
+
+use flink_launcher::{
+    config::{Config, Entry, Format, Value, properties},
+    diagnostic::Origin,
+    facts::Environment,
+    release::Release,
+    render,
+};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use crate::support::snapshot;
+
+fn env() -> Environment {
+    [("POD_IP", "10.0.0.7"), ("ODD", "a$POD_IP #b: c"), ("EMPTY", "")].into_iter().collect()
+}
+
+#[track_caller]
+fn assert_reads(text: &str, expected: &[(&str, &str)]) {
+    for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+        let entries = properties::parse(&text, &env()).unwrap().entries;
+        let read: Vec<_> = entries.iter().map(|e| (&*e.key, e.text())).collect();
+        let read: Vec<_> = read.iter().map(|(key, value)| (*key, &**value)).collect();
+        assert_eq!(read, expected, "{text:?}");
+    }
+}
+
+#[test]
+fn lines_are_read_however_they_are_spaced() {
+    for text in [
+        "a.b: 1\nc.d: x y",
+        "\n  a.b:   1  \n\n      c.d :\tx y\n",
+        "a.b:1\nc.d=x y",
+        "# why: this\na.b: 1 # one\n   # c.d: z\nc.d: 'x y' # it's two",
+        "|\n a.b: 1\n c.d: \"x y\"",
+        "\"a.b: 1\nc.d: x y\"",
+        "a:\n  b: 1\nc:\n  # comment\n  d: x\n    y",
+        "a.b: 1\nc.d: >-\n  x\n  y\n",
+    ] {
+        assert_reads(text, &[("a.b", "1"), ("c.d", "x y")]);
+    }
+}
+
+#[test]
+fn values_arrive_whole() {
+    for value in [
+        "-Da=1 -Db=2",
+        "ab$cd#e$$f$",
+        "s3://bucket/path?a=b:c",
+        "[::1]",
+        "007",
+        "{a.b: 1, c.d: 2}",
+        "app.example/name: x, team.name: y",
+        "a.Login required user=\"x\" word=\"y #z\";",
+        "'a;b';'c'",
+    ] {
+        assert_reads(&format!("some.key: {value}"), &[("some.key", value)]);
+    }
+    assert_reads("a.b: \"\\d+\"\nc.d: ''", &[("a.b", "\\d+"), ("c.d", "")]);
+    let parent_and_child = [("state.backend", "rocksdb"), ("state.backend.incremental", "true")];
+    assert_reads("state.backend: rocksdb\nstate.backend.incremental: true", &parent_and_child);
+}
+
+#[test]
+fn options_and_lists_may_take_several_lines() {
+    let options = [("env.java.opts", "-Da=1 -Db=$POD_IP"), ("a.b", "1")];
+    assert_reads("env.java.opts: -Da=1\n-Db=$POD_IP\na.b: 1", &options);
+    assert_reads("env.java.opts:\n  -Da=1\n  -Db=$POD_IP\na.b: 1", &options);
+    for text in ["a.b: [x, 'y']", "a.b:\n- x\n- y", "a:\n  b:\n    - x # first\n    - y"] {
+        let entries = properties::parse(text, &env()).unwrap().entries;
+        assert_eq!(entries[0].value, Value::List(vec!["x".into(), "y".into()]), "{text}");
+    }
+}
+
+#[test]
+fn variables_are_expanded_once() {
+    assert_reads(
+        "a.b: $POD_IP:${POD_IP}\nc.d: $ODD\ne.f: ${NONE:-x}${EMPTY}$${POD_IP}",
+        &[("a.b", "10.0.0.7:10.0.0.7"), ("c.d", "a$POD_IP #b: c"), ("e.f", "x${POD_IP}")],
+    );
+}
+
+#[test]
+fn what_is_ambiguous_names_its_line_and_shows_no_value() {
+    let texts = [
+        "a.b: 1\nhunter2",
+        "a.b: 1 c.d: hunter2",
+        "a.b: 1\\ntaskmanager.host=hunter2",
+        "state.backend: rocksdb\n  incremental: hunter2",
+        "\nJOB_MANAGER_RPC_ADDRESS=hunter2",
+        "a.b: ${MISSING}",
+        "s3.secret-key: x${hunter2}",
+        "a.b: |\nc.d: hunter2",
+        "a.b:\n  - [hunter2",
+        "a.b:\nc.d: $MISSING",
+    ];
+    let shown = texts.map(|text| {
+        let found = properties::parse(text, &env()).map_or_else(|e| vec![e], |read| read.warnings);
+        let messages: String = found.iter().map(render::diagnostic::plain).collect();
+        assert!(!messages.is_empty() && !messages.contains("hunter2"), "{messages}");
+        format!("=== {text:?}\n{}", anstream::adapter::strip_str(&messages))
+    });
+    snapshot!("container-properties-errors", shown.join("\n"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_text_panics(text in "([ab.:=#'\"$|>{}\\[\\] \n\t：é-]|: |\n  |- ){0,40}") {
+        let _ = properties::parse(&text, &env());
+    }
+
+    #[test]
+    fn the_merged_file_reads_back_the_same(text in any::<String>(), items in any::<[String; 2]>()) {
+        let mut config = Config::empty(Release::NEWEST, Format::Standard);
+        config.push(Entry::new("a.b", text, Origin::CommandLine));
+        config.push(Entry { key: "a.b.c".into(), value: Value::List(items.into()), origin: Origin::CommandLine });
+        let file = config.to_file_text().unwrap();
+        let read = Config::parse(Release::NEWEST, Format::Standard, "", file.as_bytes()).unwrap();
+        let values = |config: &Config| Vec::from_iter(config.effective().map(|e| e.value.clone()));
+        prop_assert_eq!(values(&read), values(&config));
+    }
+}

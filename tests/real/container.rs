@@ -1,0 +1,184 @@
+//! Real JVMs started through `entrypoint`, as a container runtime would start them.
+
+use std::{
+    fs,
+    net::TcpListener,
+    os::unix::{fs::PermissionsExt, process::CommandExt},
+    process::Command,
+    sync::atomic::{AtomicU16, Ordering},
+    time::{Duration, Instant},
+};
+
+use flink_launcher::units::{GIB, KIB, MIB};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::{Pid, geteuid},
+};
+
+use crate::support::{Cluster, Running, Sandbox, fetched, wait_for};
+
+/// Has no entry in `/etc/passwd`, as on OpenShift.
+const ARBITRARY_USER: u32 = 1_000_650_000;
+
+/// A Flink that nobody may write to, and the environment of its containers.
+struct Image<'a> {
+    sandbox: &'a Sandbox,
+    properties: String,
+}
+
+fn free_port() -> u16 {
+    static NEXT: AtomicU16 = AtomicU16::new(24_000);
+    let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
+    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+}
+
+impl<'a> Image<'a> {
+    /// The cluster's ports are in `FLINK_PROPERTIES` alone.
+    fn new(cluster: &mut Cluster<'a>, properties: &str) -> Self {
+        let sandbox = cluster.sandbox;
+        sandbox.add_config("launcher.container.memory: fit");
+        let launcher = env!("CARGO_BIN_EXE_flink-launcher");
+        sandbox.succeed(sandbox.command("cp").args([launcher, "flink-launcher"]));
+        sandbox.succeed(sandbox.command("chmod").args(["-R", "a-w", "flink"]));
+        fs::set_permissions(sandbox.root.join("tmp"), PermissionsExt::from_mode(0o1777)).unwrap();
+        (cluster.rpc_port, cluster.rest_port) = (free_port(), free_port());
+        let ports = format!(
+            "jobmanager.rpc.port: {}\nrest.port: {}\nblob.server.port: {}",
+            cluster.rpc_port,
+            cluster.rest_port,
+            free_port()
+        );
+        Image { sandbox, properties: format!("{ports}\n{properties}") }
+    }
+
+    /// As `docker exec` would run it, but without the variable, so that only the merge can help.
+    fn exec(&self, arguments: &[&str]) -> Command {
+        let mut command = self.sandbox.command(self.sandbox.root.join("flink-launcher"));
+        command.args(arguments).env("FLINK_PID_DIR", self.sandbox.root.join("tmp"));
+        if geteuid().is_root() {
+            command.uid(ARBITRARY_USER).gid(0);
+        }
+        command
+    }
+
+    fn run(&self, role: &str, limit: &str) -> Command {
+        let mut command = self.exec(&["--memory-limit", limit, "entrypoint", role]);
+        command.env("FLINK_PROPERTIES", &self.properties).env("POD_NAME", "pod-1");
+        command.env("LD_LIBRARY_PATH", fetched("fetch-jemalloc", &[]));
+        command
+    }
+}
+
+impl Drop for Image<'_> {
+    fn drop(&mut self) {
+        let _ = self.sandbox.command("chmod").args(["-R", "u+w", "flink"]).status();
+    }
+}
+
+fn proc_file(process: &Running, name: &str) -> String {
+    fs::read_to_string(format!("/proc/{}/{name}", process.child.id())).unwrap()
+}
+
+const PROPERTIES: &str = "
+    # Blanks, dollars, a parent beside its child, nesting and a block: all arrive as meant.
+    env.java.opts.taskmanager: -Dfirst=1 -Dsecond=2
+    taskmanager.numberOfTaskSlots: 2   # a comment
+    test.text: ab$cd and ${POD_NAME}
+    test.text.child=\"it's: \\\"007\\\"\"
+    test:
+      folded: >-
+        one
+        two";
+
+fn cluster_runs_a_job(version: &str, jdk: u32, starts: usize, extra: &[(&str, &str)]) {
+    let sandbox = Sandbox::real(version, jdk);
+    let jar = fetched("build-java", &[version, "SmallJob"]);
+    let mut cluster = Cluster::configure(&sandbox);
+    let lines: String = extra.iter().map(|(key, value)| format!("\n    {key}: {value}")).collect();
+    let image = Image::new(&mut cluster, &format!("{PROPERTIES}{lines}"));
+    let conf_files = || sandbox.succeed(sandbox.command("sh").args(["-c", "cksum flink/conf/*"]));
+    let (before, mut commands) = (conf_files(), Vec::new());
+    for _ in 0..starts {
+        cluster.start_jobmanager(&mut image.run("jobmanager", "800m"));
+        cluster.spawn(&mut image.run("taskmanager", "1100m"));
+        cluster.wait_for_taskmanagers(1);
+        sandbox.succeed(&mut image.exec(&["flink", "run", jar.to_str().unwrap()]));
+        cluster.wait_for_finished_job();
+
+        let settings = cluster.rest("/jobmanager/config");
+        let expected = [
+            ("env.java.opts.taskmanager", "-Dfirst=1 -Dsecond=2"),
+            ("test.text", "ab$cd and pod-1"),
+            ("test.text.child", "it's: \"007\""),
+            ("test.folded", "one two"),
+        ];
+        for (key, value) in expected.iter().chain(extra) {
+            let seen = settings.as_array().unwrap().iter().find(|entry| entry["key"] == *key);
+            assert_eq!(seen.expect(key)["value"], *value);
+        }
+        let taskmanager = &cluster.rest("/taskmanagers")["taskmanagers"][0];
+        assert_eq!(taskmanager["slotsNumber"], 2);
+        assert_eq!(taskmanager["memoryConfiguration"]["totalProcessMemory"], 1100 * MIB);
+        commands.push(proc_file(&cluster.processes[1], "cmdline"));
+
+        while let Some(mut process) = cluster.processes.pop() {
+            assert!(proc_file(&process, "maps").contains("libjemalloc.so"));
+            assert_eq!(proc_file(&process, "comm"), "java\n");
+            kill(Pid::from_raw(process.child.id() as i32), Signal::SIGTERM).unwrap();
+            assert_eq!(process.child.wait().unwrap().code(), Some(143));
+            let output = process.output();
+            assert!(output.contains("RECEIVED SIGNAL 15") && !output.contains("main ERROR"));
+        }
+    }
+    assert!(commands.iter().all(|command| *command == commands[0]), "{commands:#?}");
+    assert!(commands[0].contains("\0-Dfirst=1\0-Dsecond=2\0"));
+    assert_eq!(conf_files(), before);
+}
+
+#[test]
+fn a_read_only_image_runs_a_job_twice() {
+    cluster_runs_a_job("2.3", 17, 2, &[("test.odd", "a#b \\ é 😀 *"), ("test.number", "1.10")]);
+}
+
+#[test]
+fn a_release_with_the_older_file_format_runs_a_job() {
+    cluster_runs_a_job("1.18", 17, 1, &[]);
+}
+
+#[test]
+#[ignore = "runs a RocksDB job for four minutes and writes several GiB"]
+fn a_taskmanager_under_rocksdb_load_stays_within_its_limit() {
+    let sandbox = Sandbox::real("2.3", 17);
+    let jar = fetched("build-java", &["2.3", "HeavyStateJob"]);
+    let mut cluster = Cluster::configure(&sandbox);
+    let properties = format!(
+        "state.backend.type: rocksdb\nexecution.checkpointing.incremental: true\n\
+         execution.checkpointing.interval: 20 s\nexecution.checkpointing.unaligned.enabled: true\n\
+         execution.checkpointing.dir: file://{}/tmp/checkpoints\nrestart-strategy.type: none\n\
+         taskmanager.numberOfTaskSlots: 2\nparallelism.default: 2",
+        sandbox.root.display()
+    );
+    let image = Image::new(&mut cluster, &properties);
+    cluster.start_jobmanager(&mut image.run("jobmanager", "1g"));
+    // With the optimising compiler, and with every page of the heap resident: the worst case.
+    let mut taskmanager = image.run("taskmanager", "2g");
+    cluster.processes.push(Running::start(taskmanager.env("JVM_ARGS", "-XX:+AlwaysPreTouch")));
+    cluster.wait_for_taskmanagers(1);
+    sandbox.succeed(&mut image.exec(&["flink", "run", "--detached", jar.to_str().unwrap()]));
+    let job =
+        wait_for("the job", || cluster.rest("/jobs")["jobs"][0]["id"].as_str().map(String::from));
+    let (start, mut peak) = (Instant::now(), 0);
+    while start.elapsed() < Duration::from_secs(240) {
+        std::thread::sleep(Duration::from_secs(20));
+        let status = proc_file(&cluster.processes[1], "status");
+        let field = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak = field.trim_end_matches("kB").trim().parse::<u64>().unwrap() * KIB;
+        println!("{:3} s: peak resident size {} MiB", start.elapsed().as_secs(), peak / MIB);
+    }
+    assert_eq!(cluster.rest(&format!("/jobs/{job}"))["state"], "RUNNING");
+    let checkpoints = cluster.rest(&format!("/jobs/{job}/checkpoints"));
+    let state = checkpoints["latest"]["completed"]["state_size"].as_u64().unwrap();
+    println!("state: {} MiB", state / MIB);
+    assert!(state > GIB, "the state must outgrow managed memory");
+    assert!(peak <= 2 * GIB);
+}
