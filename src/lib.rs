@@ -16,6 +16,7 @@ pub mod render;
 pub mod role;
 pub mod secret;
 pub mod units;
+pub mod yarn;
 
 #[allow(clippy::disallowed_methods)]
 pub mod commands;

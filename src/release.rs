@@ -62,6 +62,10 @@ pub enum Feature {
     /// Its entry point expands variables in the configuration file.
     ImageExpandsConfig,
     ShippedBindHost,
+    // Submitting to YARN
+    YarnPerJob,
+    RunApplicationAction,
+    YarnShipFilesKey,
     // The runtime
     RunsOnJava8,
     // The network stack
@@ -96,6 +100,8 @@ impl Feature {
             | ExecutionModeArgument
             | SqlClientJarArgument
             | RunsOnJava8 => until(LAST_1_X),
+            YarnPerJob | RunApplicationAction => until(LAST_1_X),
+            YarnShipFilesKey => since((1, 12)),
             JobManagerPairs | JvmOverheadPairs | HBaseConfLookup => since((1, 12)),
             SlotAndResourcePairs | MovableLibFolders | KubernetesScripts | SharedResourceParser => {
                 since((1, 13))

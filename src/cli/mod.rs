@@ -3,6 +3,7 @@
 mod role_arguments;
 mod server;
 mod size;
+mod yarn;
 
 use std::{ffi::OsString, path::PathBuf};
 
@@ -10,6 +11,7 @@ use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcomm
 pub use role_arguments::{RoleArguments, Setting};
 pub use server::{ClusterArgs, ClusterVerb, ServerArgs, Verb, Waiting};
 pub use size::SizeArgs;
+pub use yarn::{ArgumentFormat, YarnCommand, YarnLine};
 
 use crate::{release::Release, role::Mode, units};
 
@@ -82,6 +84,9 @@ pub enum Command {
     Size(SizeArgs),
     /// Be a container's entry point, in place of docker-entrypoint.sh
     Entrypoint(Forwarded),
+    /// Submit to YARN with arguments that take effect, or print them
+    #[command(subcommand)]
+    Yarn(YarnCommand),
     /// Run a TaskManager for native Kubernetes
     #[command(hide = true)]
     KubernetesTaskmanager(Forwarded),

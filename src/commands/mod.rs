@@ -8,6 +8,7 @@ mod entrypoint;
 mod foreground;
 pub mod output;
 mod size;
+mod yarn;
 
 use context::Context;
 use daemon::Tracked;
@@ -43,6 +44,7 @@ fn dispatch(mut context: Context, command: Command) -> Result<Exit> {
         Command::SqlClient(client) => foreground::run(&context, Role::SqlClient, &client.args),
         Command::YarnSession(client) => foreground::run(&context, Role::YarnSession, &client.args),
         Command::Size(args) => size::run(&context, &args),
+        Command::Yarn(command) => yarn::run(context, command),
         Command::KubernetesTaskmanager(pod) => {
             foreground::run(&context, Role::KubernetesTaskManager, &pod.args)
         }

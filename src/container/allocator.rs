@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::facts::Environment;
 
-const GLIBC_ARENAS: &str = "4";
+pub const GLIBC_ARENAS: &str = "4";
 
 /// An installed jemalloc that this architecture can load.
 #[derive(Clone, Debug)]

@@ -8,6 +8,7 @@ pub mod java;
 pub mod numa;
 pub mod procfs;
 pub mod runtime_folder;
+pub mod yarn;
 
 use std::ffi::OsString;
 

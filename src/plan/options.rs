@@ -82,7 +82,7 @@ impl Source {
     }
 }
 
-fn unreadable(error: words::Error) -> Diagnostic {
+pub fn unreadable(error: words::Error) -> Diagnostic {
     match error {
         words::Error::Unclosed(opening) => {
             let message = format!("a {opening} in the JVM options is never closed");

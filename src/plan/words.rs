@@ -97,6 +97,14 @@ pub fn split_item(item: &OsStr, syntax: Syntax, scope: Scope) -> Result<Vec<OsSt
     Splitter::new(syntax, scope, true).run(item.as_bytes())
 }
 
+/// For a shell on another machine: each expansion stays as it was written, between two NULs.
+pub fn split_deferring(text: &str, is_list_item: bool) -> Result<Vec<OsString>, Error> {
+    let scope = Scope { variables: &Environment::default(), shell: None };
+    let text = text.as_bytes();
+    Splitter { defers: true, ..Splitter::new(Syntax::Shell, scope, is_list_item) }
+        .run(if is_list_item { text } else { without_outer_quotes(text.trim_ascii()) })
+}
+
 /// `"-Da -Db"` is a quoted value, but `"-Da" "-Db"` is two quoted options.
 pub fn without_outer_quotes(text: &[u8]) -> &[u8] {
     let [first @ (b'"' | b'\''), inner @ .., last] = text else { return text };
@@ -111,13 +119,14 @@ struct Splitter<'a> {
     syntax: Syntax,
     scope: Scope<'a>,
     is_list_item: bool,
+    defers: bool,
     words: Vec<OsString>,
     word: Vec<u8>,
 }
 
 impl<'a> Splitter<'a> {
     fn new(syntax: Syntax, scope: Scope<'a>, is_list_item: bool) -> Self {
-        Splitter { syntax, scope, is_list_item, words: Vec::new(), word: Vec::new() }
+        Splitter { syntax, scope, is_list_item, defers: false, words: Vec::new(), word: Vec::new() }
     }
 
     fn run(mut self, mut rest: &[u8]) -> Result<Vec<OsString>, Error> {
@@ -199,6 +208,7 @@ impl<'a> Splitter<'a> {
         };
         let (written, tail) = text.split_at(length);
         match self.value_of(written)? {
+            _ if self.defers && length > 1 => self.word.extend([&[0], written, &[0]].concat()),
             None => self.word.extend(written),
             Some(value) if !may_split || value.as_bytes().starts_with(b"/") => {
                 self.word.extend(value.as_bytes());

@@ -4,3 +4,4 @@ pub mod diagnostic;
 pub mod shell;
 pub mod size;
 pub mod style;
+pub mod yarn;

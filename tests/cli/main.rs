@@ -8,3 +8,6 @@ mod commands;
 mod container;
 mod entrypoint;
 mod properties;
+mod yarn_args;
+mod yarn_containers;
+mod yarn_quoting;

@@ -21,6 +21,12 @@ pub fn free_port() -> u16 {
     ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
+pub fn get_json(port: u16, path: &str) -> Option<Value> {
+    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+    let response = agent.get(format!("http://127.0.0.1:{port}{path}")).call();
+    serde_json::from_str(&response.ok()?.body_mut().read_to_string().ok()?).ok()
+}
+
 /// A process that ends with the test, and shows its output if the test fails.
 pub struct Running {
     pub child: Child,
@@ -129,9 +135,7 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn try_rest(&self, path: &str) -> Option<Value> {
-        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-        let response = agent.get(format!("http://127.0.0.1:{}{path}", self.rest_port)).call();
-        serde_json::from_str(&response.ok()?.body_mut().read_to_string().ok()?).ok()
+        get_json(self.rest_port, path)
     }
 
     #[track_caller]

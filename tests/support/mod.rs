@@ -3,6 +3,7 @@
 
 mod cluster;
 mod sandbox;
+mod yarn;
 
 use std::{
     path::{Path, PathBuf},
@@ -12,6 +13,7 @@ use std::{
 
 pub use cluster::{Cluster, Running, free_port};
 pub use sandbox::{Recorded, Sandbox};
+pub use yarn::{Yarn, site_xml};
 
 /// One release of each line, as `scripts/fetch-flink` fetches it.
 pub const RELEASES: [&str; 14] = [

@@ -1,0 +1,160 @@
+//! The JVM in a YARN container. Flink builds its command, so all that we add travels as settings.
+
+use super::{container_shell, scheduler::Scheduler};
+use crate::{
+    config::{Config, Entry, keys},
+    container::allocator::GLIBC_ARENAS,
+    diagnostic::{Diagnostic, Origin, Result},
+    facts::Environment,
+    memory::Memory,
+    plan::{
+        conflicts,
+        netty::{self, Netty},
+        options::{JvmOption, JvmOptions, Source},
+    },
+    role::{Manager, Mode, Style},
+    secret,
+};
+
+pub struct ContainerJvm<'a> {
+    config: &'a Config,
+    manager: Manager,
+    /// The settings that Flink takes JVM options from, in its order.
+    sources: Vec<Entry>,
+    /// The variables that the configuration sets in the container.
+    pub env: Environment,
+    /// The memory flags and the user's options.
+    pub options: Vec<JvmOption>,
+    pub netty: Netty,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl<'a> ContainerJvm<'a> {
+    pub fn new(config: &'a Config, memory: &Memory) -> Result<Self> {
+        let manager = memory.manager();
+        // The variables and the Java of this machine do not reach a container.
+        let role = (manager.role(), Style::Daemon);
+        let mut jvm = JvmOptions::new(config, &Environment::default(), role, None, None);
+        jvm.args = memory.jvm_flags().into_iter().map(Source::Added).collect();
+        let mut sources = Vec::new();
+        for source in &mut jvm.opts {
+            if let Source::Setting(entry, _) = source {
+                sources.push(entry.clone());
+                *entry = container_shell::as_meant(entry);
+            }
+        }
+        let env = variables(config, manager);
+        let options = jvm.preview(&env)?;
+        let mut warnings = conflicts::check(&options, Some(memory))?;
+        let jvm = netty::Jvm { major: None, options: &options, env: &env };
+        let netty = netty::decide(config, manager, Some(memory), Mode::Yarn, jvm)?;
+        warnings.extend(netty.warnings.iter().cloned());
+        for entry in sources.iter().filter(|entry| must_stay_in_file(entry)) {
+            if container_shell::rewritten(entry, config.format)? != entry.text() {
+                warnings.push(cannot_requote(entry));
+            }
+        }
+        Ok(ContainerJvm { config, manager, sources, env, options, netty, warnings })
+    }
+
+    /// The option settings that would break the container's command, each with its safe form.
+    pub fn requoted(&self) -> Result<Vec<(&Entry, String)>> {
+        let mut requoted = Vec::new();
+        for entry in self.sources.iter().filter(|entry| !must_stay_in_file(entry)) {
+            let safe = container_shell::rewritten(entry, self.config.format)?;
+            requoted.extend((safe != entry.text()).then_some((entry, safe)));
+        }
+        Ok(requoted)
+    }
+
+    /// The settings to pass, as keys and values. Of two for one key, the later holds.
+    pub fn settings(&self, scheduler: &Scheduler) -> Result<Vec<(String, String)>> {
+        let requoted = self.requoted()?.into_iter().map(|(entry, safe)| (entry.key.clone(), safe));
+        Ok(requoted.chain(self.netty_setting()?).chain(self.malloc_settings(scheduler)).collect())
+    }
+
+    /// A setting replaces the file's, so it must repeat the user's options. Where those hold a
+    /// secret, the JVM gets ours from a variable instead.
+    fn netty_setting(&self) -> Result<Option<(String, String)>> {
+        if self.netty.options.is_empty() {
+            return Ok(None);
+        }
+        let added = self.netty.options.join(" ");
+        let key = match self.manager {
+            Manager::TaskManager => keys::OPTS_TM,
+            Manager::JobManager => keys::OPTS_JM,
+        };
+        let own = match self.config.script_entry(key) {
+            None => return Ok(Some((key.name.into(), added))),
+            Some(own) if must_stay_in_file(own) => own,
+            Some(own) => {
+                let own = container_shell::rewritten(own, self.config.format)?;
+                return Ok(Some((key.name.into(), format!("{own} {added}"))));
+            }
+        };
+        let variable = format!("{}JAVA_TOOL_OPTIONS", variable_prefix(self.manager));
+        match self.config.by_name(&variable) {
+            None => Ok(Some((variable, added))),
+            Some(tool) if !must_stay_in_file(tool) => {
+                Ok(Some((variable, format!("{} {added}", tool.text()))))
+            }
+            Some(tool) => {
+                let message = "Netty's options cannot be added without moving a secret";
+                Err(Diagnostic::config("yarn-secret", message)
+                    .at(own.place())
+                    .at(tool.place())
+                    .help(format!("add this to {} yourself: {added}", key.name)))
+            }
+        }
+    }
+
+    /// A NodeManager turns `MALLOC_ARENA_MAX=4` into `4:4`. Older glibc reads that as 4, but 2.39
+    /// ignores it, and so needs the tunable.
+    fn malloc_settings(&self, scheduler: &Scheduler) -> Vec<(String, String)> {
+        let own_cap = self.env.get("MALLOC_ARENA_MAX").map(|cap| cap.to_string_lossy());
+        let is_decided = ["GLIBC_TUNABLES", "LD_PRELOAD"].map(|name| self.env.get(name).is_some());
+        let variables = match own_cap {
+            _ if is_decided.contains(&true) => vec![],
+            Some(cap) if cap.parse::<u32>().is_ok() => vec![tunable(&cap)],
+            None if !scheduler.caps_malloc_arenas => {
+                vec![("MALLOC_ARENA_MAX", GLIBC_ARENAS.into()), tunable(GLIBC_ARENAS)]
+            }
+            _ => vec![],
+        };
+        let prefix = variable_prefix(self.manager);
+        variables.into_iter().map(|(name, value)| (format!("{prefix}{name}"), value)).collect()
+    }
+}
+
+fn tunable(arenas: &str) -> (&'static str, String) {
+    ("GLIBC_TUNABLES", format!("glibc.malloc.arena_max={arenas}"))
+}
+
+fn variable_prefix(manager: Manager) -> &'static str {
+    match manager {
+        Manager::TaskManager => "containerized.taskmanager.env.",
+        Manager::JobManager => "containerized.master.env.",
+    }
+}
+
+fn variables(config: &Config, manager: Manager) -> Environment {
+    let variable = |entry: &Entry| {
+        let name = entry.key.strip_prefix(variable_prefix(manager))?;
+        Some((name.to_string(), entry.text().into_owned()))
+    };
+    config.effective().filter_map(variable).collect()
+}
+
+/// What the user typed on the command line is among a process's arguments already.
+pub fn must_stay_in_file(entry: &Entry) -> bool {
+    entry.origin != Origin::CommandLine
+        && (secret::is_sensitive(&entry.key) || secret::holds_secret(&entry.text()))
+}
+
+fn cannot_requote(entry: &Entry) -> Diagnostic {
+    let message = format!("{} may not survive the shells that start a container", entry.key);
+    Diagnostic::warning("yarn-quoting", message)
+        .at(entry.place())
+        .note("it holds a secret, so it stays in the file as it is")
+        .help(r"write it on one line, with values as -Dname='two words' and a $ in them as \$")
+}

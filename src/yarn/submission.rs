@@ -1,0 +1,279 @@
+//! A submit line and a configuration, turned into arguments that all take effect.
+
+use std::{collections::HashMap, ffi::OsString};
+
+use super::{
+    container_jvm::{ContainerJvm, must_stay_in_file},
+    container_shell,
+    containers::Containers,
+    keys,
+    line::SubmitLine,
+    scheduler::Scheduler,
+    target::Target,
+};
+use crate::{
+    config::{Config, Entry, Format},
+    diagnostic::{Diagnostic, Edit, Origin, Result, Severity},
+    release::Feature,
+    role::Role,
+    units::config_size,
+};
+
+#[derive(Clone, Debug)]
+pub struct Submission {
+    pub target: Target,
+    /// Flink's client, or for a new session its YARN session client.
+    pub client: Role,
+    pub arguments: Vec<OsString>,
+    /// None for a job that goes to a running session.
+    pub containers: Option<Containers>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// The settings to pass, each key once.
+#[derive(Default)]
+struct Passed {
+    entries: Vec<Entry>,
+    positions: HashMap<String, usize>,
+}
+
+impl Passed {
+    fn put(&mut self, entry: Entry) {
+        let position = *self.positions.entry(entry.key.clone()).or_insert(self.entries.len());
+        match self.entries.get_mut(position) {
+            Some(earlier) => *earlier = entry,
+            None => self.entries.push(entry),
+        }
+    }
+
+    fn derived(&mut self, key: impl Into<String>, value: impl ToString) {
+        self.put(Entry::new(key, value.to_string(), Origin::Launcher("the launcher")));
+    }
+}
+
+impl Submission {
+    /// `config` holds neither the line's settings nor its own `-D` options yet.
+    pub fn new(line: &SubmitLine, config: &Config, scheduler: Scheduler) -> Result<Submission> {
+        let given = translated(line, config)?;
+        let mut config = config.clone();
+        given.iter().for_each(|entry| config.push(entry.clone()));
+        let target = Target::choose(line.target, &config)?;
+        let session_id =
+            config.get(keys::YARN_APPLICATION_ID).filter(|_| target == Target::Session);
+        let starts_session = target == Target::Session && session_id.is_none();
+        let mut submission = Submission {
+            target,
+            client: if starts_session { Role::YarnSession } else { Role::Client },
+            arguments: Vec::new(),
+            containers: None,
+            warnings: line.warnings.clone(),
+        };
+        let mut passed = Passed::default();
+        let behind_bom = config.behind_bom.iter().filter(|entry| !must_stay_in_file(entry));
+        let in_effect = behind_bom.filter_map(|entry| config.by_name(&entry.key));
+        in_effect.chain(&given).for_each(|entry| passed.put(entry.clone()));
+        match session_id {
+            Some(id) => {
+                passed.put(id.clone());
+                submission.warnings.extend(too_late(&given, line.fill));
+            }
+            None => submission.size_cluster(&config, scheduler, line.fill, &mut passed)?,
+        }
+        passed.entries.retain(|entry| !entry.key.starts_with("launcher."));
+        submission.arguments = submission.arguments(line, &config, &passed.entries)?;
+        Ok(submission)
+    }
+
+    fn size_cluster(
+        &mut self,
+        config: &Config,
+        scheduler: Scheduler,
+        fill: bool,
+        passed: &mut Passed,
+    ) -> Result<()> {
+        let as_set = Containers::predict(config, scheduler.clone())?;
+        let refusals = as_set.refusals(config);
+        if let Some(error) = refusals.iter().find(|found| found.severity == Severity::Error) {
+            return Err(error.clone());
+        }
+        self.warnings.extend(refusals);
+        if fill && scheduler.site_file.is_none() {
+            let message = "--fill has no yarn-site.xml, and goes by Hadoop's defaults";
+            let warning = Diagnostic::warning("yarn-site", message);
+            self.warnings.push(warning.help("set HADOOP_CONF_DIR to the folder that holds it"));
+        }
+        let growth: Vec<Edit> = if fill { as_set.filling(config) } else { Vec::new() };
+        let config = &config.edited(&growth);
+        let containers = Containers::predict(config, scheduler)?;
+
+        for key in keys::ALL.iter().filter(|key| key.name.contains(".memory.")) {
+            config.get(key).into_iter().for_each(|entry| passed.put(entry.clone()));
+        }
+        for request in containers.requests() {
+            let total = request.memory.envelope().process.bytes;
+            passed.derived(keys::of(request.manager()).process.name, config_size(total));
+        }
+        passed.derived(keys::TM_SLOTS.name, containers.slots);
+        config.get(keys::PARALLELISM).into_iter().for_each(|entry| passed.put(entry.clone()));
+        for request in containers.requests() {
+            let jvm = ContainerJvm::new(config, &request.memory)?;
+            for (key, value) in jvm.settings(&containers.scheduler)? {
+                passed.derived(key, value);
+            }
+            // Options for all roles give the same warning twice.
+            let is_new = |warning: &Diagnostic| !self.warnings.contains(warning);
+            let warnings: Vec<_> = jvm.warnings.into_iter().filter(is_new).collect();
+            self.warnings.extend(warnings);
+        }
+        self.warnings.extend(passed.entries.iter().filter_map(|entry| cut_short(entry, config)));
+        self.containers = Some(containers);
+        Ok(())
+    }
+
+    /// Settings come first: the client stops looking for security settings at `-p` or `-c`.
+    fn arguments(
+        &self,
+        line: &SubmitLine,
+        config: &Config,
+        passed: &[Entry],
+    ) -> Result<Vec<OsString>> {
+        let starts_session = self.client == Role::YarnSession;
+        let mut words: Vec<OsString> = Vec::new();
+        if !starts_session {
+            words.extend(self.target.action(config).map(OsString::from));
+        }
+        let mut parallelism = None;
+        for entry in passed {
+            let pair = format!("{}={}", entry.key, entry.text());
+            if (starts_session || self.target == Target::YarnCluster) && splits_in_client(&pair) {
+                return Err(unsplittable(entry, starts_session));
+            }
+            // Older clients refuse `-p -1`.
+            if entry.key == keys::PARALLELISM.name && !starts_session && entry.text() != "-1" {
+                parallelism = Some(entry.text().into_owned());
+            } else if self.target != Target::YarnCluster {
+                words.push(format!("-D{pair}").into());
+            } else {
+                // The client logs in by -D alone, though only -yD reaches the cluster.
+                words
+                    .extend(entry.key.starts_with("security.").then(|| format!("-D{pair}").into()));
+                words.extend(["-yD".into(), pair.into()]);
+            }
+        }
+        words.extend(parallelism.into_iter().flat_map(|count| ["-p".into(), count.into()]));
+        if starts_session && line.has_program() {
+            return Err(no_session());
+        }
+        for option in &line.forwarded {
+            if starts_session && option.name != "d" {
+                let message = format!("-{} is for a job, and this starts a session", option.name);
+                return Err(Diagnostic::usage(message).help("leave it out, or add the job's jar"));
+            }
+            words.push(format!("-{}", option.name).into());
+            words.extend(option.value.clone());
+        }
+        words.extend(line.job.iter().cloned());
+        Ok(words)
+    }
+}
+
+/// The line's settings, under the keys that this release and configuration will read.
+fn translated(line: &SubmitLine, config: &Config) -> Result<Vec<Entry>> {
+    let mut given = line.settings.clone();
+    if !line.ship.is_empty() {
+        let has_files_key = config.release.has(Feature::YarnShipFilesKey);
+        let key = if has_files_key { "yarn.ship-files" } else { "yarn.ship-directories" };
+        let is_list =
+            |entry: &Entry| ["yarn.ship-files", "yarn.ship-directories"].contains(&&*entry.key);
+        let listed = given.extract_if(.., |entry| is_list(entry)).flat_map(|entry| entry.list());
+        let paths: Vec<_> = listed.chain(line.ship.iter().cloned()).map(list_item).collect();
+        given.push(Entry::new(key, paths.join(";"), Origin::CommandLine));
+    }
+    // `env.java.opts` is only a fallback, and the shipped configuration sets the newer key.
+    let newer = given.iter().find(|entry| entry.key == keys::OPTS_ALL.name);
+    let newer = newer.or(config.get(keys::OPTS_ALL)).cloned();
+    if let Some(newer) = newer.filter(|_| config.release.has(Feature::OptsAllKey))
+        && let Some(old) = given.iter().find(|entry| entry.key == keys::OPTS.name).cloned()
+    {
+        if must_stay_in_file(&newer) {
+            let message = format!("{} hides {}, and holds a secret", newer.key, old.key);
+            return Err(Diagnostic::config("yarn-secret", message)
+                .at(newer.place())
+                .at(old.place())
+                .help(
+                    "pass the options as env.java.opts.jobmanager and env.java.opts.taskmanager",
+                ));
+        }
+        let safe = |entry| container_shell::rewritten(entry, config.format);
+        let both = format!("{} {}", safe(&newer)?, safe(&old)?);
+        given.retain(|entry| entry.key != old.key && entry.key != newer.key);
+        given.push(Entry::new(newer.key, both.trim(), Origin::CommandLine));
+    }
+    Ok(given)
+}
+
+/// An item of Flink's `a;b` lists.
+fn list_item(item: String) -> String {
+    match item.contains([';', '\'', '"']) {
+        true => format!("'{}'", item.replace('\'', "''")),
+        false => item,
+    }
+}
+
+/// The older client joins all settings with `@@`, and splits them again.
+fn splits_in_client(pair: &str) -> bool {
+    pair.contains("@@") || pair.ends_with('@')
+}
+
+fn unsplittable(entry: &Entry, starts_session: bool) -> Diagnostic {
+    let other_way = if starts_session { "" } else { ", or use `--target per-job`" };
+    Diagnostic::config(
+        "yarn-quoting",
+        format!("Flink would cut the value of {} at an @", entry.key),
+    )
+    .at(entry.place())
+    .note("this client takes neither @@ in a value nor @ at its end")
+    .help(format!("set it in the configuration file{other_way}"))
+}
+
+/// The client hands its settings to the cluster as a configuration file.
+fn cut_short(entry: &Entry, config: &Config) -> Option<Diagnostic> {
+    let is_for_client = ["yarn.", "python."].iter().any(|prefix| entry.key.starts_with(prefix));
+    let is_cut = config.format == Format::Legacy && entry.text().contains(['#', '\n']);
+    (is_cut && !is_for_client).then(|| {
+        let message =
+            format!("the containers will read {} only up to its first # or line end", entry.key);
+        Diagnostic::warning("yarn-quoting", message)
+            .at(entry.place())
+            .note("Flink ships it in a flink-conf.yaml, which has no quoting")
+            .help("use a value without them, or config.yaml on Flink 1.19 and later")
+    })
+}
+
+fn too_late(given: &[Entry], fill: bool) -> Option<Diagnostic> {
+    let cluster_keys = [
+        "jobmanager.memory.",
+        "taskmanager.",
+        "containerized.",
+        "env.java.",
+        "yarn.",
+        "launcher.netty.",
+    ];
+    let shapes_cluster = |entry: &&Entry| {
+        cluster_keys.iter().any(|prefix| entry.key.starts_with(prefix))
+            && ![keys::YARN_APPLICATION_ID.name, keys::OPTS_CLIENT.name].contains(&&*entry.key)
+    };
+    let keys = given.iter().filter(shapes_cluster).map(|entry| entry.key.as_str());
+    let late: Vec<_> = keys.chain(fill.then_some("--fill")).collect();
+    (!late.is_empty()).then(|| {
+        let message = format!("a running session is not changed by {}", late.join(", "));
+        Diagnostic::warning("yarn-session-running", message)
+            .help("give these when you start the session, or use `--target application`")
+    })
+}
+
+fn no_session() -> Diagnostic {
+    Diagnostic::usage("there is no session to send the job to").help(
+        "name one with -yid, or first start one: flink-launcher yarn submit --target session -d",
+    )
+}

@@ -1,0 +1,223 @@
+//! `yarn args` and `yarn submit`: targets, formats, and lines as people write them.
+
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
+use crate::support::{RELEASES, Sandbox, snapshot};
+
+fn words(line: &str) -> Vec<String> {
+    shlex::split(line).unwrap()
+}
+
+/// The launcher's whole answer to each line, under the line.
+pub fn transcripts(sandbox: &Sandbox, lines: &[&str]) -> String {
+    let answer = |line: &&str| {
+        let output = sandbox.launcher(&[]).args(words(line)).output().unwrap();
+        format!("$ {line}\n{}\n", sandbox.transcript(&output))
+    };
+    lines.iter().map(answer).collect()
+}
+
+/// What `yarn args` prints for the words of `line`.
+#[track_caller]
+pub fn arguments(sandbox: &Sandbox, line: &str) -> Vec<String> {
+    let mut command = sandbox.launcher(&["yarn", "args", "--format", "null"]);
+    let printed = sandbox.succeed(command.args(words(line)));
+    printed.split_terminator('\0').map(String::from).collect()
+}
+
+/// The main class and the arguments of the client that `yarn submit` starts.
+#[track_caller]
+fn submitted(sandbox: &Sandbox, line: &str) -> Vec<String> {
+    let recorded = sandbox.record(sandbox.launcher(&["yarn", "submit"]).args(words(line)));
+    recorded.args.into_iter().skip_while(|word| !word.starts_with("org.apache.flink")).collect()
+}
+
+#[test]
+fn every_target_on_every_release() {
+    for target in ["application", "session", "per-job", "yarn-cluster"] {
+        // Releases with the same arguments share a section.
+        let mut sections: Vec<(String, String)> = Vec::new();
+        for version in RELEASES {
+            let sandbox = Sandbox::fake(version);
+            sandbox.add_config(
+                "taskmanager.numberOfTaskSlots: 2\ntaskmanager.memory.managed.fraction: 0.2\n\
+                 env.java.opts.taskmanager: -Downed=1\nlauncher.netty.allocator: unpooled\n\
+                 s3.secret-key: hush",
+            );
+            let line = ["yarn", "args", "--format=lines", "--target", target, "-p4", "-yt", "etc"];
+            let output = sandbox.launcher(&line).output().unwrap();
+            let shown = match output.status.success() {
+                true => String::from_utf8(output.stdout).unwrap().replace("-yD\n", "-yD "),
+                false => sandbox.transcript(&output).replace(version, "[VERSION]"),
+            };
+            match sections.last_mut() {
+                Some((versions, last)) if *last == shown => *versions += &format!(" {version}"),
+                _ => sections.push((version.into(), shown)),
+            }
+        }
+        let sections = sections.iter().map(|(versions, shown)| format!("=== {versions}\n{shown}"));
+        snapshot!(format!("yarn-target-{target}"), Vec::from_iter(sections).join("\n"));
+    }
+}
+
+#[test]
+fn lines_as_people_write_them() {
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.add_config("env.java.opts.all: -Dshipped=1");
+    let lines = [
+        "-t yarn-per-job -ys 3 -ytm 4G job.jar",
+        "./bin/flink run -m yarn-cluster -yjm 1024 -ytm=2048m -ynm 'my job' -yqu etl -yd -p 8 \
+         -Dstate.backend=rocksdb -yD a=b -c a.Main job.jar --input 'x y' -p 3",
+        "run-application -yDa=1 -D b=2 -ytm 4096 -D taskmanager.memory.process.size=4g job.jar",
+        "-m yarn-cluster -yD security.kerberos.login.principal=me -yn 4 -yt a -yt 'b;c' job.jar",
+        "-yD env.java.opts=-Dmine=1 -Dexecution.attached=false -Dexecution.savepoint.path=s3://p \
+         -Dexecution.savepoint.ignore-unclaimed-state=true job.jar",
+        "-py job.py -ynm ours --name theirs --format csv",
+        "yarn-session.sh -jm 1g -tm 2g -s 4 -nm shared -qu etl -d",
+        "-m yarn-cluster -yid application_1_0001 -p 2 job.jar",
+    ];
+    let shown = lines.map(|line| {
+        let words = submitted(&sandbox, line);
+        format!("$ {line}\n{}\n", words.join("\n").replace("-yD\n", "-yD "))
+    });
+    snapshot!("yarn-translated", shown.join("\n"));
+}
+
+#[test]
+fn lines_that_cannot_work_start_nothing() {
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.add_config(&format!("yarn.properties-file.location: {}", sandbox.root.display()));
+    let lines = [
+        "yarn submit -ytm 2g -D taskmanager.memory.process.size=4g job.jar",
+        "-D parallelism.default=2 yarn submit -p 4 job.jar",
+        "yarn submit -yD s3.secret-key=one -D s3.secret-key=two job.jar",
+        "yarn submit --target application -m yarn-cluster job.jar",
+        "yarn submit -m yarn-cluster -t yarn-per-job -yid application_1_0001 job.jar",
+        "yarn submit -d -Dexecution.attached=true job.jar",
+        "yarn submit -t kubernetes-application job.jar",
+        "yarn submit -m host:8081 job.jar",
+        "yarn submit -ymt 2g job.jar",
+        "yarn submit –ytm 2g job.jar",
+        "yarn submit -ytm 2g ' ' job.jar",
+        "yarn submit -ytm -ys 2 job.jar",
+        "yarn submit -ytm 1.5g job.jar",
+        "yarn submit -p 0 job.jar",
+        "yarn submit -yD a = b job.jar",
+        "yarn submit -m yarn-cluster -yD a=b@@c job.jar",
+        "yarn submit -ytm 2g",
+        "yarn submit --target session job.jar",
+        "yarn submit --target session -c a.Main",
+        "yarn submit -yD 'env.java.opts.taskmanager=-Da=\"x' job.jar",
+        "yarn args -yD s3.secret-key=hush",
+        "yarn args -ytm 2g --format yaml",
+        "yarn args -ytm 2g --flink-version new",
+    ];
+    snapshot!("yarn-refused-lines", transcripts(&sandbox, &lines));
+    assert!(!sandbox.root.join("jdk/bin/java.args").exists());
+}
+
+#[test]
+fn what_flink_would_pass_over_in_silence_is_said() {
+    let sandbox = Sandbox::fake("1.18.1");
+    let lines = [
+        "yarn args -yid application_1_0001 -ytm 4g --fill job.jar -ys 2",
+        "yarn args -yn 3 -p -1 -Dmetrics.scope.jm=a#b",
+    ];
+    snapshot!("yarn-warnings", transcripts(&sandbox, &lines));
+}
+
+#[test]
+fn the_configured_target_is_the_default_and_defeats_the_classic_form() {
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.add_config("execution.target: yarn-per-job");
+    assert_eq!(arguments(&sandbox, "")[..3], ["run", "-t", "yarn-per-job"]);
+    assert_eq!(arguments(&sandbox, "--target application")[0], "run-application");
+    let lines = ["yarn args --target yarn-cluster", "yarn args --flink-version 2.3"];
+    snapshot!("yarn-configured-target", transcripts(&sandbox, &lines));
+}
+
+#[test]
+fn a_job_goes_to_the_last_session() {
+    let sandbox = Sandbox::fake("2.3.0");
+    sandbox.add_config(&format!("yarn.properties-file.location: {}", sandbox.root.display()));
+    let user = nix::unistd::User::from_uid(nix::unistd::getuid()).unwrap().unwrap().name;
+    sandbox.write(&format!(".yarn-properties-{user}"), "#x\napplicationID=application_1_0007\n");
+    assert_eq!(
+        submitted(&sandbox, "--target session job.jar")[1..],
+        ["run", "-t", "yarn-session", "-Dyarn.application.id=application_1_0007", "job.jar"]
+    );
+    assert!(submitted(&sandbox, "--target session")[0].ends_with("FlinkYarnSessionCli"));
+}
+
+#[test]
+fn every_format_delivers_any_value_as_the_docs_use_it() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let value = r#"-Dpipeline.name= it's "$HOME" `id` * \ é "#;
+    let expected = arguments(&sandbox, &shlex::try_quote(value).unwrap());
+    assert!(expected.iter().any(|word| word == value));
+    let uses = [
+        r#"a=$("$0" yarn args "$1") && eval "printf '%s\0' $a""#,
+        r#""$0" yarn args --format lines "$1" >f && mapfile -t a <f && printf '%s\0' "${a[@]}""#,
+        r#""$0" yarn args --format null "$1" | xargs -0 printf '%s\0'"#,
+    ];
+    for script in uses {
+        let launcher = sandbox.launcher(&[]);
+        let mut shell = sandbox.command("bash");
+        let printed =
+            sandbox.succeed(shell.args(["-c", script]).arg(launcher.get_program()).arg(value));
+        assert_eq!(Vec::from_iter(printed.split_terminator('\0')), expected, "{script}");
+    }
+    assert_eq!(sandbox.json(&["yarn", "args", value])["arguments"], serde_json::json!(expected));
+    let two_lines = sandbox.run(&["yarn", "args", "--format", "lines", "-Da=b\nc"]);
+    assert!(two_lines.starts_with("exit 2") && !two_lines.contains("stdout"), "{two_lines}");
+}
+
+#[test]
+fn a_jobs_arguments_need_not_be_text() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let mut command = sandbox.launcher(&["yarn", "args", "--format=null", "job.jar"]);
+    let output = command.arg(OsStr::from_bytes(b"caf\xe9")).output().unwrap();
+    assert!(output.stdout.ends_with(b"job.jar\0caf\xe9\0"));
+}
+
+#[test]
+fn args_need_neither_flink_nor_java_and_take_options_in_any_order() {
+    let sandbox = Sandbox::fake("2.3.0");
+    sandbox.write("a.yaml", "jobmanager.memory.heap.size: 1g\ntaskmanager.memory.flink.size: 2 gb");
+    let line = "yarn args -Da=b --config a.yaml -ys 2 --flink-version=1.20 --json -p 3";
+    let mut command = sandbox.launcher(&[]);
+    command.args(words(line)).env_remove("FLINK_HOME").env_remove("JAVA_HOME");
+    snapshot!("yarn-json", sandbox.filtered(&sandbox.succeed(&mut command)));
+}
+
+#[test]
+fn secrets_stay_in_the_file() {
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.add_config(
+        "launcher.netty.allocator: unpooled\ns3.secret-key: hush\n\
+         env.java.opts.taskmanager: -Djavax.net.ssl.keyStorePassword=hush -Da=\"x y\"",
+    );
+    let shown = transcripts(&sandbox, &["yarn args --format lines"]);
+    assert!(!shown.contains("hush") && !submitted(&sandbox, "job.jar").concat().contains("hush"));
+    snapshot!("yarn-secrets", shown);
+    let switch = "-Dsecurity.delegation.tokens.enabled=false";
+    assert!(arguments(&sandbox, switch).iter().any(|word| word == switch));
+    assert!(
+        submitted(&sandbox, "-yD a.password=typed job.jar").contains(&"-Da.password=typed".into())
+    );
+}
+
+#[test]
+fn the_users_malloc_settings_win() {
+    let sandbox = Sandbox::fake("2.3.0");
+    sandbox.add_config(
+        "containerized.master.env.LD_PRELOAD: /lib/libjemalloc.so\n\
+         containerized.taskmanager.env.MALLOC_ARENA_MAX: 2",
+    );
+    let mut variables = arguments(&sandbox, "");
+    variables.retain(|word| word.contains("containerized"));
+    assert_eq!(
+        variables,
+        ["-Dcontainerized.taskmanager.env.GLIBC_TUNABLES=glibc.malloc.arena_max=2"]
+    );
+}

@@ -1,0 +1,173 @@
+//! `yarn-site.xml`, rounding, limits and `--fill`.
+
+use flink_launcher::{
+    config::{Config, Format, keys},
+    memory::Memory,
+    release::Release,
+    units::MIB,
+    yarn::{Containers, Scheduler, Site},
+};
+
+use crate::{
+    support::{Sandbox, site_xml, snapshot},
+    yarn_args::{arguments, transcripts},
+};
+
+const MINIMUM: &str = "yarn.scheduler.minimum-allocation-mb";
+const MAXIMUM: &str = "yarn.scheduler.maximum-allocation-mb";
+const FAIR: (&str, &str) = (
+    "yarn.resourcemanager.scheduler.class",
+    "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler",
+);
+
+fn with_site(properties: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.write("hadoop/yarn-site.xml", site_xml(properties));
+    sandbox.add_config("env.hadoop.conf.dir: hadoop");
+    sandbox
+}
+
+fn scheduler(xml: &str) -> Scheduler {
+    let config = Config::empty(Release::NEWEST, Format::Standard);
+    Scheduler::read(Some(&Site::parse("site", xml.as_bytes()).unwrap()), &config).unwrap()
+}
+
+#[test]
+fn each_scheduler_rounds_its_own_way() {
+    let old_increment = ("yarn.scheduler.increment-allocation-mb", "512");
+    let increment = ("yarn.resource-types.memory-mb.increment-allocation", "128Mi");
+    let cases: [(&[_], _); 6] = [
+        (&[], [1024, 2048, 3072]),
+        (&[(MINIMUM, "512"), increment], [1024, 1536, 2560]),
+        (&[(MAXIMUM, "2500")], [1024, 2048, 2500]),
+        (&[FAIR, (MINIMUM, "256")], [1024, 2048, 3072]),
+        (&[FAIR, old_increment], [1024, 1536, 2560]),
+        (&[FAIR, old_increment, increment, (MINIMUM, "1000")], [1024, 1152, 2176]),
+    ];
+    for (properties, granted) in cases {
+        let scheduler = scheduler(&site_xml(properties));
+        assert_eq!(
+            [600, 1100, 2049].map(|mib| scheduler.grant_mib(mib)),
+            granted,
+            "{properties:?}"
+        );
+    }
+}
+
+#[test]
+fn the_site_file_is_read_as_hadoop_reads_it() {
+    let scheduler = scheduler(&format!(
+        "\u{feff}<?xml version=\"1.0\"?>\r\n<?xml-stylesheet href=\"a.xsl\"?>\r\n<configuration>\r\n\
+         <!-- <property><name>{MINIMUM}</name><value>1</value></property> -->\r\n\
+         <property><name> {MINIMUM} </name><value>\r\n${{step}} </value><final>true</final></property>\
+         <property><name>{MINIMUM}</name><value>2</value></property>\
+         <property><name>step</name><value><![CDATA[256]]></value></property>\
+         <property name=\"{MAXIMUM}\" value=\"3\"/><property name=\"{MAXIMUM}\" value=\"4096\"/>\
+         </configuration>"
+    ));
+    assert_eq!((scheduler.minimum_mib.value, scheduler.maximum_mib.value), (256, 4096));
+    assert_eq!(scheduler.minimum_mib.set_by.unwrap().origin.to_string(), "site:5");
+}
+
+#[test]
+fn the_site_file_is_found_where_flinks_client_finds_it() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let places = [
+        ("YARN_CONF_DIR", "yarn", "yarn"),
+        ("HADOOP_HOME", "home", "home/etc/hadoop"),
+        ("HADOOP_CONF_DIR", "conf", "conf"),
+        ("HADOOP_CLASSPATH", "jars/*:listed", "listed"),
+    ];
+    let mut command = sandbox.launcher(&["--json", "yarn", "args"]);
+    command.env("HADOOP_CLASSPATH", "jars/*");
+    for (variable, value, folder) in places {
+        let file = format!("{folder}/yarn-site.xml");
+        sandbox.write(&file, "<configuration/>");
+        let report = sandbox.succeed(command.env(variable, value));
+        assert!(report.contains(&format!("\"site_file\": \"{file}\"")), "{variable}: {report}");
+    }
+}
+
+#[test]
+fn waste_is_shown_and_can_be_filled() {
+    let lines = ["yarn args -p 7 -ys 2", "yarn args -p 7 -ys 2 --fill"];
+    snapshot!("yarn-rounding", transcripts(&with_site(&[]), &lines));
+}
+
+#[test]
+fn a_request_above_the_maximum_is_not_submitted() {
+    let sandbox = with_site(&[(MAXIMUM, "4096"), ("yarn.nodemanager.resource.memory-mb", "3000")]);
+    let lines = [
+        "yarn submit -ytm 4097 job.jar",
+        "yarn submit -yjm 8g job.jar",
+        "yarn submit -ytm 6g -Dtaskmanager.memory.flink.size=5g job.jar",
+        "yarn submit -ys 8 job.jar",
+        "yarn submit -Dyarn.containers.vcores=2 -Dtaskmanager.cpu.cores=4.5 job.jar",
+        "yarn submit -Dyarn.appmaster.vcores=5 job.jar",
+        "yarn args -ytm 4096",
+    ];
+    snapshot!("yarn-limits", transcripts(&sandbox, &lines));
+    assert!(!sandbox.root.join("jdk/bin/java.args").exists());
+    arguments(&sandbox, "-ys 8 -Dyarn.containers.vcores=4");
+    arguments(&sandbox, &format!("-ytm 5g -Dflink.{MAXIMUM}=5120"));
+}
+
+#[test]
+fn a_missing_site_file_refuses_nothing_and_a_broken_one_is_named() {
+    let sandbox = with_site(&[(MINIMUM, "1g")]);
+    sandbox.write("cut/yarn-site.xml", "<configuration>\n<property>\n</configuration>");
+    let lines = [
+        "yarn args",
+        "yarn args -Denv.hadoop.conf.dir=cut",
+        "yarn args -Denv.hadoop.conf.dir=none -ytm 16g",
+        "yarn args -Denv.hadoop.conf.dir=none --fill",
+    ];
+    snapshot!("yarn-site-problems", transcripts(&sandbox, &lines));
+}
+
+#[test]
+fn filling_gives_flink_the_whole_container_however_it_is_sized() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let sizes = [
+        ("jobmanager.memory.process.size", 600..3000),
+        ("jobmanager.memory.flink.size", 300..2000),
+        ("jobmanager.memory.heap.size", 100..1500),
+        ("taskmanager.memory.process.size", 1000..5000),
+        ("taskmanager.memory.flink.size", 700..4000),
+        ("taskmanager.memory.task.heap.size", 100..2000),
+        ("taskmanager.memory.managed.size", 0..1000),
+        ("taskmanager.memory.network.max", 64..400),
+    ];
+    let mut filled = 0;
+    for _ in 0..5000 {
+        let mut line = |(key, range): &(&str, std::ops::Range<u32>)| {
+            random.bool().then(|| format!("{key}: {}m\n", random.u32(range.clone())))
+        };
+        let text: String = sizes.iter().filter_map(&mut line).collect();
+        let config =
+            Config::parse(Release::NEWEST, Format::Standard, "c", text.as_bytes()).unwrap();
+        let step = random.choice(["100", "512", "1024", "4096"]).unwrap();
+        let scheduler = scheduler(&site_xml(&[(MINIMUM, step)]));
+        let Ok(before) = Containers::predict(&config, scheduler.clone()) else { continue };
+        let after = Containers::predict(&config.edited(&before.filling(&config)), scheduler);
+        let after = after.unwrap_or_else(|error| panic!("{text}{error:?}"));
+        assert_eq!((after.unused_mib, after.granted_mib), (0, before.granted_mib), "{text}");
+        for (before, after) in before.requests().into_iter().zip(after.requests()) {
+            let flink = |memory: &Memory| memory.envelope().flink.bytes;
+            let gain = flink(&after.memory) - flink(&before.memory);
+            assert!(gain >= before.unused_mib.saturating_sub(1) * MIB * 8 / 10, "{text}");
+            assert!(after.memory.heap_bytes() >= before.memory.heap_bytes(), "{text}");
+        }
+        // Every submit states the totals, which must change nothing.
+        let totals = before.requests().map(|request| {
+            let total = request.memory.envelope().process.bytes;
+            config.setting(keys::of(request.manager()).process.name, total.to_string())
+        });
+        let stated =
+            Containers::predict(&config.edited(&totals), before.scheduler.clone()).unwrap();
+        let flags = |containers: &Containers| containers.requests().map(|r| r.memory.jvm_flags());
+        assert_eq!(flags(&stated), flags(&before), "{text}");
+        filled += 1;
+    }
+    assert!(filled > 300, "only {filled} configurations were valid");
+}
