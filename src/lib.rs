@@ -15,6 +15,7 @@ pub mod release;
 pub mod render;
 pub mod role;
 pub mod secret;
+pub mod stock;
 pub mod units;
 pub mod yarn;
 

@@ -34,10 +34,7 @@ impl Manager {
     }
 
     pub fn title(self) -> &'static str {
-        match self {
-            Manager::TaskManager => "TaskManager",
-            Manager::JobManager => "JobManager",
-        }
+        self.role().title()
     }
 }
 
@@ -86,6 +83,17 @@ impl Role {
     /// The launcher's command for it.
     pub fn command(self) -> &'static str {
         self.names()[0]
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Role::TaskManager | Role::KubernetesTaskManager => "TaskManager",
+            Role::JobManager | Role::KubernetesSession => "JobManager",
+            Role::StandaloneJob | Role::KubernetesApplication => "application JobManager",
+            Role::HistoryServer => "history server",
+            Role::SqlGateway => "SQL gateway",
+            Role::Client | Role::SqlClient | Role::YarnSession => "client",
+        }
     }
 
     /// The stock script in `bin/` that starts it.

@@ -3,6 +3,7 @@
 mod role_arguments;
 mod server;
 mod size;
+mod systemd;
 mod yarn;
 
 use std::{ffi::OsString, path::PathBuf};
@@ -11,6 +12,7 @@ use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcomm
 pub use role_arguments::{RoleArguments, Setting};
 pub use server::{ClusterArgs, ClusterVerb, ServerArgs, Verb, Waiting};
 pub use size::SizeArgs;
+pub use systemd::{SystemdCommand, UnitArgs};
 pub use yarn::{ArgumentFormat, YarnCommand, YarnLine};
 
 use crate::{release::Release, role::Mode, units};
@@ -87,6 +89,23 @@ pub enum Command {
     /// Submit to YARN with arguments that take effect, or print them
     #[command(subcommand)]
     Yarn(YarnCommand),
+    /// Run Flink under systemd
+    #[command(subcommand)]
+    Systemd(SystemdCommand),
+    /// Replace the scripts in Flink's bin/ with shims that call the launcher
+    Install(InstallArgs),
+    /// Put Flink's own scripts back
+    Uninstall {
+        /// Also replace shims that were edited
+        #[arg(long)]
+        force: bool,
+    },
+    /// Show how the launcher's commands differ from those of Flink's scripts
+    #[command(arg = setting_option())]
+    Compare,
+    /// What a shim calls, with its own path and its arguments
+    #[command(hide = true)]
+    Shim(Forwarded),
     /// Run a TaskManager for native Kubernetes
     #[command(hide = true)]
     KubernetesTaskmanager(Forwarded),
@@ -103,6 +122,16 @@ pub struct Forwarded {
     pub args: Vec<OsString>,
 }
 
+#[derive(Debug, Args)]
+pub struct InstallArgs {
+    /// Replace modified scripts too, and skip the comparison
+    #[arg(long)]
+    pub force: bool,
+    /// Do not build the start-up cache
+    #[arg(long)]
+    pub no_warm: bool,
+}
+
 const SETTINGS: &str = "settings";
 
 /// `-D`. It is not global: clap would then keep only the innermost command's values, and would
@@ -117,9 +146,9 @@ pub fn setting_option() -> Arg {
 }
 
 impl Cli {
-    /// Reads the process's arguments, or exits with usage help.
-    pub fn read() -> Cli {
-        let matches = Cli::command().get_matches();
+    /// Reads the arguments, or exits with usage help.
+    pub fn read_from(arguments: impl IntoIterator<Item = OsString>) -> Cli {
+        let matches = Cli::command().get_matches_from(arguments);
         let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
         let settings = levels.filter_map(|level| level.try_get_many::<Setting>(SETTINGS).ok()?);

@@ -136,6 +136,11 @@ impl Context {
 
     /// Gathers the facts and makes the plan, showing any warnings. Nothing is started or written.
     pub fn prepare(&self, request: &Request) -> Result<Prepared> {
+        self.prepare_quietly(request)
+            .inspect(|prepared| output::diagnostics(&prepared.plan.warnings))
+    }
+
+    pub fn prepare_quietly(&self, request: &Request) -> Result<Prepared> {
         let install = self.install()?;
         let Setup { mut config, mut notes, .. } =
             self.setup_of(Some(install.clone()), &request.arguments.settings)?;
@@ -152,12 +157,11 @@ impl Context {
             opt_jars: opt_jars.flatten().unwrap_or_default(),
             install,
         };
-        output::diagnostics(&notes);
         around.apply_to(&mut facts);
         let mut plan = Plan::new(request, &config, &facts)?;
         plan.exported.extend(&around.variables);
         plan.runtime_folder = around.runtime_folder;
-        output::diagnostics(&plan.warnings);
+        plan.warnings.splice(..0, notes);
         Ok(Prepared { config, facts, plan })
     }
 }

@@ -88,7 +88,7 @@ fn server_command(plan: &Plan, slot: usize) -> Result<Command> {
 pub fn print(context: &Context, role: Role, arguments: &[OsString]) -> Result<Exit> {
     let plan = context.prepare(&context.request(role, Style::Foreground, arguments))?.plan;
     let slot = PidFile::read(&plan.files).map_or(0, |mut pid_file| pid_file.next_slot());
-    let jvm = plan.command(slot, None)?;
+    let jvm = plan.preview(slot)?;
     let argv = secret::mask_os_arguments(&jvm.argv);
     if context.options.json {
         let argv: Vec<_> = argv.iter().map(|word| word.to_string_lossy()).collect();

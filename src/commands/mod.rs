@@ -1,20 +1,23 @@
 //! One short function a verb: gather, compute, act.
 
 mod cluster;
+mod compare;
 pub mod container;
 pub mod context;
 mod daemon;
 mod entrypoint;
 mod foreground;
+mod install;
 pub mod output;
 mod size;
+mod systemd;
 mod yarn;
 
 use context::Context;
 use daemon::Tracked;
 
 use crate::{
-    cli::{Cli, Command, ServerArgs, Verb},
+    cli::{Cli, Command, ServerArgs, SystemdCommand, Verb},
     diagnostic::{Exit, Result},
     host,
     role::Role,
@@ -45,6 +48,14 @@ fn dispatch(mut context: Context, command: Command) -> Result<Exit> {
         Command::YarnSession(client) => foreground::run(&context, Role::YarnSession, &client.args),
         Command::Size(args) => size::run(&context, &args),
         Command::Yarn(command) => yarn::run(context, command),
+        Command::Systemd(SystemdCommand::Unit(args)) => systemd::unit(&context, &args),
+        Command::Install(args) => install::install(&context, &args),
+        Command::Uninstall { force } => install::uninstall(&context, force),
+        Command::Compare => compare::run(&context),
+        Command::Shim(call) => {
+            let Cli { options, command } = install::resolve_shim(&context, &call.args)?;
+            dispatch(Context { options, ..context }, command)
+        }
         Command::KubernetesTaskmanager(pod) => {
             foreground::run(&context, Role::KubernetesTaskManager, &pod.args)
         }

@@ -67,6 +67,8 @@ pub struct Config {
     pub dropped: Vec<Dropped>,
     /// A setting that the JVM would miss because a byte order mark is glued to its key.
     pub behind_bom: Option<Entry>,
+    /// Whether the file has CRLF line ends or a byte order mark.
+    pub has_windows_marks: bool,
     /// In order of arrival, overridden ones included.
     entries: Vec<Entry>,
     latest: HashMap<String, usize>,
@@ -75,7 +77,15 @@ pub struct Config {
 impl Config {
     pub fn empty(release: Release, format: Format) -> Config {
         let (dropped, entries, latest) = Default::default();
-        Config { release, format, dropped, behind_bom: None, entries, latest }
+        Config {
+            release,
+            format,
+            dropped,
+            behind_bom: None,
+            has_windows_marks: false,
+            entries,
+            latest,
+        }
     }
 
     /// Reads a file's content; `file` names it in messages.
@@ -105,7 +115,9 @@ impl Config {
             Format::Legacy => legacy::read(&mut config, &file, &text)?,
             Format::Standard => standard::read(&mut config, &file, &text)?,
         }
-        if format == Format::Legacy && bytes.starts_with("\u{feff}".as_bytes()) {
+        let has_bom = bytes.starts_with("\u{feff}".as_bytes());
+        config.has_windows_marks = has_bom || text.contains('\r');
+        if format == Format::Legacy && has_bom {
             let first_line = Origin::Line { file, line: 1 };
             let first = config.effective().next().filter(|e| e.origin == first_line).cloned();
             config.behind_bom = first;

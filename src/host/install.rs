@@ -1,7 +1,6 @@
 //! Finds a Flink distribution, its jars and its release.
 
 use std::{
-    ffi::OsStr,
     io::{self, Read},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -13,7 +12,7 @@ use crate::{
     release::{Feature, Release},
 };
 
-const DEFAULT_HOME: &str = "/opt/flink";
+pub const DEFAULT_HOME: &str = "/opt/flink";
 const HOME_ADVICE: &str = "name Flink's folder with --flink-home or FLINK_HOME";
 
 /// Flink's folder, with links resolved as the scripts resolve them. None if nothing names one.
@@ -118,8 +117,7 @@ fn sorted_by_locale(jars: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
     let names: Vec<_> = jars.iter().map(|jar| jar.as_os_str().as_bytes()).collect();
     let sorted =
         duct::cmd!("sort", "-z").stdin_bytes(names.join(&0)).stdout_capture().run()?.stdout;
-    let names = sorted.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-    Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+    Ok(super::nul_terminated(&sorted).into_iter().map(PathBuf::from).collect())
 }
 
 /// Vendors link a bare `flink-dist.jar` to the real one, or only rename it.

@@ -10,7 +10,7 @@ pub mod procfs;
 pub mod runtime_folder;
 pub mod yarn;
 
-use std::ffi::OsString;
+use std::{ffi::OsString, os::unix::ffi::OsStringExt};
 
 use crate::facts::Environment;
 
@@ -22,6 +22,12 @@ pub fn environment() -> Environment {
 pub fn hostname(env: &Environment) -> OsString {
     let from_kernel = || nix::unistd::gethostname().unwrap_or_default();
     env.get("HOSTNAME").map_or_else(from_kernel, OsString::from)
+}
+
+/// The items of a list in which each ends with a NUL byte.
+pub fn nul_terminated(bytes: &[u8]) -> Vec<OsString> {
+    let items = bytes.strip_suffix(&[0]).into_iter().flat_map(|all| all.split(|byte| *byte == 0));
+    items.map(|item| OsString::from_vec(item.into())).collect()
 }
 
 /// A program on the captured `PATH`.

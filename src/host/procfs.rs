@@ -4,16 +4,13 @@ use std::{
     ffi::OsString,
     fs::File,
     io::{BufRead, BufReader},
-    os::unix::ffi::OsStringExt,
 };
 
 use nix::unistd::Pid;
 
 /// Empty for a process that is gone, or has ended and awaits its parent.
 pub fn arguments(pid: Pid) -> Vec<OsString> {
-    let bytes = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-    let words = bytes.strip_suffix(&[0]).into_iter().flat_map(|all| all.split(|byte| *byte == 0));
-    words.map(|word| OsString::from_vec(word.into())).collect()
+    super::nul_terminated(&std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default())
 }
 
 /// The fields of `stat` from the third on: the command's name before them may hold blanks.

@@ -27,22 +27,20 @@ pub struct JvmCommand {
     pub env: Environment,
 }
 
-/// What a launch knows that a plan does not.
-#[derive(Clone, Copy)]
-pub struct Launch<'a> {
-    pub pid: u32,
-    pub shell: Shell<'a>,
-}
-
 impl Plan {
-    /// Without a `launch`, no `$(command)` is run and no secret variable is expanded.
-    pub fn command(&self, slot: usize, launch: Option<Launch>) -> Result<JvmCommand> {
+    /// As it is run by the process `pid`.
+    pub fn command(&self, slot: usize, pid: u32, shell: Shell) -> Result<JvmCommand> {
         let mut variables = self.variables(slot);
-        match launch {
-            Some(launch) => variables.set("$", launch.pid.to_string()),
-            None => variables = variables.masked(),
-        }
-        let scope = Scope { variables: &variables, shell: launch.map(|launch| launch.shell) };
+        variables.set("$", pid.to_string());
+        self.command_in(slot, Scope { variables: &variables, shell: Some(shell) })
+    }
+
+    /// As it may be shown: no `$(command)` is run, and no secret variable is expanded.
+    pub fn preview(&self, slot: usize) -> Result<JvmCommand> {
+        self.command_in(slot, Scope { variables: &self.variables(slot).masked(), shell: None })
+    }
+
+    fn command_in(&self, slot: usize, scope: Scope) -> Result<JvmCommand> {
         let texts = |options: Vec<JvmOption>| Vec::from_iter(options.into_iter().map(|o| o.text));
         let args = texts(split_all(&self.options.args, scope)?);
         let opts = texts(split_all(&self.options.opts, scope)?);

@@ -74,9 +74,9 @@ fn export_memory(env: &mut Environment, memory: &Memory, config: &Config, facts:
         Manager::JobManager => ("JM_", has(Feature::JobManagerPairs)),
     };
     let flags = memory.jvm_flags().join(" ");
-    let pairs_line = match pairs.is_empty() {
-        true => String::new(),
-        false => format!("dynamic_configs: {}\n", pairs.display()),
+    let pairs_line = match prefix {
+        "JM_" => String::new(),
+        _ => format!("dynamic_configs: {}\n", pairs.display()),
     };
     let own = format!(
         "\n\n{prefix}RESOURCE_PARAMS extraction logs:\njvm_params: {flags}\n{pairs_line}logs: \n"

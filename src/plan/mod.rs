@@ -14,7 +14,7 @@ pub mod words;
 use std::{ffi::OsString, path::PathBuf};
 
 pub use class_path::ClassPath;
-pub use command::{JvmCommand, Launch};
+pub use command::JvmCommand;
 pub use files::{Files, concat};
 pub use listening::Listening;
 use options::JvmOptions;

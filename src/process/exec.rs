@@ -11,12 +11,12 @@ use std::{
 use crate::{
     diagnostic::{Diagnostic, Exit, Result},
     facts::Environment,
-    plan::{JvmCommand, Launch, Plan, concat},
+    plan::{JvmCommand, Plan, concat},
 };
 
 /// The plan's command as it is really run, with every `$(command)` in its options expanded.
 pub fn resolve(plan: &Plan, slot: usize) -> Result<JvmCommand> {
-    plan.command(slot, Some(Launch { pid: std::process::id(), shell: &expand_in_bash }))
+    plan.command(slot, std::process::id(), &expand_in_bash)
 }
 
 fn expand_in_bash(expansion: &OsStr, variables: &Environment) -> Option<OsString> {

@@ -1,5 +1,6 @@
 //! Starts and stops processes, and keeps the files that track them.
 
+pub mod bin_folder;
 pub mod daemon;
 pub mod exec;
 pub mod logs;
@@ -8,4 +9,11 @@ pub mod pid_file;
 pub mod ready;
 pub mod runtime_folder;
 pub mod ssh;
+pub mod stock_run;
 pub mod stop;
+
+use std::io::{self, ErrorKind};
+
+fn ignore_missing(error: io::Error) -> io::Result<()> {
+    if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) }
+}

@@ -108,7 +108,7 @@ impl<'a> PidFile<'a> {
     pub fn save(&self) -> Result<()> {
         let path = self.files.pid_file();
         let saved = match self.pids.is_empty() {
-            true => fs_err::remove_file(path).or_else(ignore_missing),
+            true => fs_err::remove_file(path).or_else(super::ignore_missing),
             false => replace(&path, &self.files.pid_dir, &self.lines()),
         };
         saved.map_err(|error| self.unusable(error))
@@ -150,10 +150,6 @@ fn replace(path: &Path, folder: &Path, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     file.persist(path)?;
     Ok(())
-}
-
-fn ignore_missing<T: Default>(error: io::Error) -> io::Result<T> {
-    if error.kind() == ErrorKind::NotFound { Ok(T::default()) } else { Err(error) }
 }
 
 /// In a shared folder such as `/tmp`, another user could plant a file that names any process.

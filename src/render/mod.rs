@@ -4,4 +4,5 @@ pub mod diagnostic;
 pub mod shell;
 pub mod size;
 pub mod style;
+pub mod unit;
 pub mod yarn;

@@ -3,7 +3,7 @@
 use std::{
     fs,
     net::TcpListener,
-    os::unix::{fs::PermissionsExt, process::CommandExt},
+    os::unix::fs::PermissionsExt,
     process::Command,
     sync::atomic::{AtomicU16, Ordering},
     time::{Duration, Instant},
@@ -12,13 +12,10 @@ use std::{
 use flink_launcher::units::{GIB, KIB, MIB};
 use nix::{
     sys::signal::{Signal, kill},
-    unistd::{Pid, geteuid},
+    unistd::Pid,
 };
 
-use crate::support::{Cluster, Running, Sandbox, fetched, wait_for};
-
-/// Has no entry in `/etc/passwd`, as on OpenShift.
-const ARBITRARY_USER: u32 = 1_000_650_000;
+use crate::support::{Cluster, Running, Sandbox, fetched, unprivileged, wait_for};
 
 /// A Flink that nobody may write to, and the environment of its containers.
 struct Image<'a> {
@@ -37,8 +34,7 @@ impl<'a> Image<'a> {
     fn new(cluster: &mut Cluster<'a>, properties: &str) -> Self {
         let sandbox = cluster.sandbox;
         sandbox.add_config("launcher.container.memory: fit");
-        let launcher = env!("CARGO_BIN_EXE_flink-launcher");
-        sandbox.succeed(sandbox.command("cp").args([launcher, "flink-launcher"]));
+        sandbox.copy_of_launcher();
         sandbox.succeed(sandbox.command("chmod").args(["-R", "a-w", "flink"]));
         fs::set_permissions(sandbox.root.join("tmp"), PermissionsExt::from_mode(0o1777)).unwrap();
         (cluster.rpc_port, cluster.rest_port) = (free_port(), free_port());
@@ -55,9 +51,7 @@ impl<'a> Image<'a> {
     fn exec(&self, arguments: &[&str]) -> Command {
         let mut command = self.sandbox.command(self.sandbox.root.join("flink-launcher"));
         command.args(arguments).env("FLINK_PID_DIR", self.sandbox.root.join("tmp"));
-        if geteuid().is_root() {
-            command.uid(ARBITRARY_USER).gid(0);
-        }
+        unprivileged(&mut command);
         command
     }
 

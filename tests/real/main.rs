@@ -5,4 +5,9 @@ mod support;
 
 mod container;
 mod foreground;
+mod install;
+mod lifecycle;
 mod sizing;
+mod ssh;
+mod stock;
+mod systemd;

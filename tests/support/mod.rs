@@ -6,6 +6,7 @@ mod sandbox;
 mod yarn;
 
 use std::{
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Command, Stdio},
     time::{Duration, Instant},
@@ -31,6 +32,11 @@ pub fn fetched(script: &str, arguments: &[&str]) -> PathBuf {
     let output = command.args(arguments).stderr(Stdio::inherit()).output().unwrap();
     assert!(output.status.success(), "scripts/{script} {arguments:?} failed");
     String::from_utf8(output.stdout).unwrap().trim().into()
+}
+
+/// Root hands the command to a user who has no entry in `/etc/passwd`, as on OpenShift.
+pub fn unprivileged(command: &mut Command) -> &mut Command {
+    if nix::unistd::geteuid().is_root() { command.uid(1_000_650_000).gid(0) } else { command }
 }
 
 /// Polls until `probe` gives a value. The limit only ends a test that has failed.

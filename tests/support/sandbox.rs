@@ -9,7 +9,7 @@ use std::{
     process::{Command, Output},
 };
 
-use flink_launcher::{config::Format, release::Release};
+use flink_launcher::{config::Format, release::Release, role::Role};
 use tempfile::TempDir;
 
 use super::{fetched, project};
@@ -28,6 +28,17 @@ pub struct Sandbox {
 pub struct Recorded {
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
+}
+
+/// A test that fails must leave no daemon behind.
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            for role in Role::DAEMONS {
+                let _ = self.launcher(&[role.command(), "stop-all"]).output();
+            }
+        }
+    }
 }
 
 impl Sandbox {
@@ -87,6 +98,10 @@ impl Sandbox {
         self.with_java(&project().join("tests/support/recording-java"))
     }
 
+    pub fn with_listening_java(self) -> Sandbox {
+        self.with_java(&project().join("tests/support/listening-java"))
+    }
+
     /// A JDK 17 in `jdk/` whose `java` is this program.
     pub fn with_java(mut self, program: &Path) -> Sandbox {
         self.write("jdk/release", "JAVA_VERSION=\"17.0.9\"\n");
@@ -102,6 +117,28 @@ impl Sandbox {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, content).unwrap();
         path
+    }
+
+    /// Writes an executable. `install` does it, as a child forked by another test would inherit
+    /// a file that this process has open for writing, and it then could not be run.
+    pub fn program(&self, path: &str, content: &str) -> PathBuf {
+        let draft = self.write(&format!("{path}.draft"), content);
+        assert!(
+            Command::new("install")
+                .arg(&draft)
+                .arg(self.root.join(path))
+                .status()
+                .unwrap()
+                .success()
+        );
+        fs::remove_file(draft).unwrap();
+        self.root.join(path)
+    }
+
+    /// The lines of a service's pid file.
+    pub fn pids(&self, service: &str) -> Vec<i32> {
+        let text = fs::read_to_string(self.root.join(format!("pid/flink-tester-{service}.pid")));
+        text.unwrap_or_default().lines().map(|line| line.parse().unwrap()).collect()
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -134,6 +171,14 @@ impl Sandbox {
         let mut command = self.command(assert_cmd::cargo::cargo_bin!("flink-launcher"));
         command.args(arguments);
         command
+    }
+
+    /// For a test that removes the launcher, or runs it as a user who cannot reach the build.
+    pub fn copy_of_launcher(&self) -> PathBuf {
+        self.succeed(
+            self.command("cp").args([env!("CARGO_BIN_EXE_flink-launcher"), "flink-launcher"]),
+        );
+        self.root.join("flink-launcher")
     }
 
     /// A script in `bin/`.

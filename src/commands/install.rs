@@ -1,0 +1,182 @@
+//! `install`, `uninstall`, and the calls that come from the shims.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use serde_json::json;
+
+use super::{Context, compare, output};
+use crate::{
+    cli::{Cli, InstallArgs},
+    diagnostic::{Diagnostic, Exit, Result},
+    process::bin_folder::{Script, State},
+    role::{Manager, Role},
+    stock::{self, shim},
+};
+
+struct Bin {
+    path: PathBuf,
+    scripts: Vec<Script>,
+    /// Two runs at once could keep a shim as the original.
+    _lock: fs_err::File,
+}
+
+impl Bin {
+    fn open(context: &Context) -> Result<Bin> {
+        let path = context.home()?.join("bin");
+        let lock = fs_err::File::open(&path)?;
+        lock.file().lock()?;
+        let scripts = read(&path, stock::replaceable())?;
+        Ok(Bin { path, scripts, _lock: lock })
+    }
+
+    fn unwritable(&self, error: std::io::Error) -> Diagnostic {
+        Diagnostic::failed("bin-folder", format!("cannot change {}", self.path.display()))
+            .note(error.to_string())
+            .help("run this as the user who owns Flink's folder, with free space on its disk")
+    }
+}
+
+fn read(bin: &Path, names: impl Iterator<Item = &'static str>) -> Result<Vec<Script>> {
+    let scripts: Vec<_> =
+        names.map(|name| Script::read(bin, name)).collect::<std::io::Result<_>>()?;
+    Ok(scripts.into_iter().filter(|script| script.state != State::Absent).collect())
+}
+
+pub fn install(context: &Context, args: &InstallArgs) -> Result<Exit> {
+    let bin = Bin::open(context)?;
+    let (chosen, left): (Vec<_>, Vec<_>) = bin
+        .scripts
+        .iter()
+        .partition(|script| args.force || why_left(script, &bin.scripts).is_none());
+    for script in &left {
+        let why = why_left(script, &bin.scripts).unwrap_or_default();
+        let warning = Diagnostic::warning(
+            "modified-script",
+            format!("bin/{} is left alone: {why}", script.name),
+        );
+        output::diagnostics([
+            &warning.help("--force replaces it, and keeps the original beside it")
+        ]);
+    }
+    if !args.force {
+        check_nothing_is_lost(context, &bin, &chosen)?;
+    }
+    if chosen.is_empty() {
+        return Err(Diagnostic::failed(
+            "no-scripts",
+            format!("no script in {} can be replaced", bin.path.display()),
+        ));
+    }
+    let text = shim::text(&std::env::current_exe()?);
+    if let Err(error) = chosen.iter().try_for_each(|script| script.stage(&text)) {
+        let _ = chosen.iter().try_for_each(|script| script.unstage());
+        return Err(bin.unwritable(error));
+    }
+    chosen.iter().try_for_each(|script| script.commit()).map_err(|error| bin.unwritable(error))?;
+    let summary = format!(
+        "Replaced {} scripts in {}. The originals end in {}; `flink-launcher uninstall` puts them back.",
+        chosen.len(),
+        bin.path.display(),
+        shim::ORIGINAL_SUFFIX
+    );
+    report(context, &summary, &chosen, &left)
+}
+
+fn why_left(script: &Script, all: &[Script]) -> Option<String> {
+    let is_changed = |script: &&Script| matches!(script.state, State::Modified | State::EditedShim);
+    if is_changed(&script) {
+        return Some(
+            "it was modified, or is from a release that this launcher does not know".into(),
+        );
+    }
+    let is_manager = |script: &&Script| {
+        Manager::BOTH.iter().any(|manager| manager.role().script() == script.name)
+    };
+    let called = all.iter().filter(is_manager).find(is_changed)?;
+    let bypasses = stock::CLUSTER_SCRIPTS.contains(&script.name) && !script.is_shim();
+    bypasses.then(|| format!("its shim would bypass bin/{}", called.name))
+}
+
+fn check_nothing_is_lost(context: &Context, bin: &Bin, chosen: &[&Script]) -> Result<()> {
+    output::progress("Comparing the launcher's commands with the scripts' ...");
+    let is_chosen = |role: &Role| chosen.iter().any(|script| script.name == role.script());
+    let roles: Vec<_> = stock::ROLES.into_iter().filter(is_chosen).collect();
+    let reports = compare::compare(context, &roles)?;
+    output::progress(compare::render(&reports).trim_end());
+    let helpers = read(&bin.path, stock::HELPERS.into_iter())?;
+    let modified: Vec<_> = helpers.iter().filter(|helper| helper.state != State::Stock).collect();
+    let problem = match reports.iter().all(compare::Report::is_as_listed) {
+        true if modified.is_empty() => return Ok(()),
+        true => "the shims would bypass a modified script",
+        false => "the launcher's command differs from a script's",
+    };
+    let error = Diagnostic::failed("would-differ", format!("{problem}; nothing was changed"))
+        .help("move the change into the configuration or the environment, or pass --force");
+    let note = |error: Diagnostic, helper: &&Script| {
+        error.note(format!("bin/{} is not as Apache released it", helper.name))
+    };
+    Err(modified.iter().fold(error, note))
+}
+
+pub fn uninstall(context: &Context, force: bool) -> Result<Exit> {
+    let bin = Bin::open(context)?;
+    let shims: Vec<_> = bin.scripts.iter().filter(|script| script.is_shim()).collect();
+    for script in &shims {
+        if !script.original().exists() {
+            return Err(Diagnostic::failed(
+                "no-original",
+                format!("{} is missing", script.original().display()),
+            )
+            .help(format!("copy bin/{} from Flink's release to that name", script.name)));
+        }
+        if script.state == State::EditedShim && !force {
+            return Err(Diagnostic::failed(
+                "modified-script",
+                format!("bin/{} was edited after the install", script.name),
+            )
+            .help("save what you need from it, then pass --force"));
+        }
+    }
+    let undo = |script: &Script| {
+        script.unstage().and_then(|()| if script.is_shim() { script.restore() } else { Ok(()) })
+    };
+    bin.scripts.iter().try_for_each(undo).map_err(|error| bin.unwritable(error))?;
+    report(
+        context,
+        &format!("Restored {} scripts in {}.", shims.len(), bin.path.display()),
+        &shims,
+        &[],
+    )
+}
+
+fn report(context: &Context, summary: &str, changed: &[&Script], left: &[&Script]) -> Result<Exit> {
+    let names = |scripts: &[&Script]| Vec::from_iter(scripts.iter().map(|script| script.name));
+    match context.options.json {
+        true => output::json(&json!({ "changed": names(changed), "left_alone": names(left) }))?,
+        false => output::text(&format!("{summary}\n"))?,
+    }
+    Ok(Exit::Done)
+}
+
+/// What a shim's call means. `call` is the shim's own path, and then its arguments.
+pub fn resolve_shim(context: &Context, call: &[OsString]) -> Result<Cli> {
+    let script = fs_err::canonicalize(call.first().cloned().unwrap_or_default())?;
+    let name = script.file_name().unwrap_or_default().to_string_lossy();
+    let arguments = shim::translate(&name, &call[1..]).ok_or_else(|| {
+        Diagnostic::usage(format!(
+            "{name} is not one of Flink's scripts; a shim must keep its name"
+        ))
+    })?;
+    // Like the scripts, take the folder that the script is in, unless PyFlink has chosen one.
+    let is_chosen = context.env.get("_FLINK_HOME_DETERMINED").is_some();
+    let mut cli = Cli::read_from([OsString::from("flink-launcher")].into_iter().chain(arguments));
+    cli.options.flink_home = cli.options.flink_home.or(script
+        .ancestors()
+        .nth(2)
+        .filter(|_| !is_chosen)
+        .map(PathBuf::from));
+    Ok(cli)
+}

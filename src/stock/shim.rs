@@ -1,0 +1,56 @@
+//! The two lines that stand in for a script.
+
+use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::Path};
+
+use crate::{plan::concat, render::shell, role::Role};
+
+/// The original stays in `bin/`, where it finds the scripts that it sources.
+pub const ORIGINAL_SUFFIX: &str = ".stock";
+
+const OPENING: &str = "#!/bin/sh\nset -- ";
+const MARK: &str = "# Written by flink-launcher install";
+
+/// It names no Flink folder, so that the folder can be moved or copied, and it falls back to the
+/// original, so that Flink still starts where the launcher is missing.
+pub fn text(launcher: &Path) -> Vec<u8> {
+    concat(&[&OPENING, &shell::quote_os(launcher.as_ref()), &closing()]).into_vec()
+}
+
+fn closing() -> String {
+    format!(
+        " shim \"$0\" \"$@\"; test -x \"$1\" && exec \"$@\"; shift 3; \
+         exec bash \"$(readlink -f \"$0\"){ORIGINAL_SUFFIX}\" \"$@\" {MARK}\n"
+    )
+}
+
+/// Whether it is a shim, edited or not.
+pub fn is_shim(content: &[u8]) -> bool {
+    String::from_utf8_lossy(content).contains(MARK)
+}
+
+pub fn is_as_written(content: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(content);
+    text.starts_with(OPENING) && text.ends_with(&closing()) && text.lines().count() == 2
+}
+
+/// The launcher's arguments for a call of the script `name`.
+pub fn translate(name: &str, arguments: &[OsString]) -> Option<Vec<OsString>> {
+    let words = |words: &[&str]| Vec::from_iter(words.iter().map(OsString::from));
+    if super::CLUSTER_SCRIPTS.contains(&name) {
+        // The scripts ignore their arguments.
+        return Some(words(&["cluster", name.strip_suffix("-cluster.sh")?]));
+    }
+    let role = super::ROLES.into_iter().find(|role| role.script() == name)?;
+    // After `--`, an argument is Flink's or the job's even if the launcher has such an option.
+    let own = match role {
+        Role::SqlGateway if arguments.is_empty() => return Some(words(&[role.command(), "start"])),
+        Role::StandaloneJob => arguments.len().min(1),
+        _ if Role::DAEMONS.contains(&role) => {
+            return Some([&words(&[role.command()]), arguments].concat());
+        }
+        _ => 0,
+    };
+    Some(
+        [&words(&[role.command()]), &arguments[..own], &words(&["--"]), &arguments[own..]].concat(),
+    )
+}

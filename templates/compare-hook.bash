@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# `compare` has every bash that runs a stock script read this first (BASH_ENV). The script then
+# works as usual, but its last command is written to $COMPARE_DIR instead of being run.
+
+compare_java() {
+  case " $* " in
+  *BashJavaUtils* | " -version " | " -XshowSettings"*)
+    # Each role asks the same questions, and a JVM takes a while to answer.
+    local answer
+    answer=$COMPARE_DIR/../answer-$(cksum <<<"$COMPARE_JAVA $*" | tr ' ' -)
+    if [[ ! -f $answer ]]; then
+      env -u JAVA_TOOL_OPTIONS "$COMPARE_JAVA" "$@" >"$COMPARE_DIR/answer" 2>&1
+      mv "$COMPARE_DIR/answer" "$answer"
+    fi
+    cat "$answer"
+    ;;
+  *)
+    env -0 >"$COMPARE_DIR/env"
+    printf '%s\0' "$COMPARE_JAVA" "$@" >"$COMPARE_DIR/argv"
+    ;;
+  esac
+}
+
+# Runs before each of the script's commands. env.java.home would bypass any JAVA_HOME of ours.
+compare_intercept() {
+  if [[ -n ${JAVA_RUN:-} && $JAVA_RUN != compare_java ]]; then
+    export COMPARE_JAVA=$JAVA_RUN
+    JAVA_RUN=compare_java
+  fi
+  # shellcheck disable=SC2034,SC2317 # The script uses these.
+  case $BASH_COMMAND in
+  exec*JAVA_RUN*) exec() { "$@"; exit; } ;;
+  # A running daemon may be writing to these files.
+  'exec '[12]'>'*) out=/dev/null err=/dev/null ;;
+  esac
+}
+
+# A report runs no command that it finds among the JVM options.
+eval() {
+  if [[ $1 == echo && $* == *[\`\;\|\&\<\>\(]* ]]; then echo "${@:2}"; else builtin eval "$@"; fi
+}
+
+set -o functrace
+trap compare_intercept DEBUG
