@@ -87,6 +87,12 @@ impl Java {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Machine {
+    pub memory: u64,
+    pub cpus: usize,
+}
+
 /// The Hadoop and HBase configuration folders in effect.
 #[derive(Clone, Debug, Default)]
 pub struct Hadoop {

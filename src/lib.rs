@@ -9,6 +9,7 @@ pub mod config;
 pub mod container;
 pub mod diagnostic;
 pub mod facts;
+pub mod lint;
 pub mod memory;
 pub mod plan;
 pub mod release;

@@ -68,6 +68,8 @@ pub enum Feature {
     YarnShipFilesKey,
     // The runtime
     RunsOnJava8,
+    RunsOnJava17,
+    ExportsSunNetUtil,
     // The network stack
     /// `buffers-per-channel`, `num-arenas` and their kin.
     NetworkTuningKeys,
@@ -102,6 +104,8 @@ impl Feature {
             | RunsOnJava8 => until(LAST_1_X),
             YarnPerJob | RunApplicationAction => until(LAST_1_X),
             YarnShipFilesKey => since((1, 12)),
+            RunsOnJava17 => since((1, 18)),
+            ExportsSunNetUtil => until((2, 0)),
             JobManagerPairs | JvmOverheadPairs | HBaseConfLookup => since((1, 12)),
             SlotAndResourcePairs | MovableLibFolders | KubernetesScripts | SharedResourceParser => {
                 since((1, 13))
@@ -194,6 +198,11 @@ impl Release {
         let (first, last) = feature.lines();
         (first..=last).contains(&self.line.min(NEWEST))
             && self.patch.is_none_or(|patch| patch >= feature.first_patch(self.line))
+    }
+
+    /// Whether its line is one of those from `first` to `last`.
+    pub fn is_within(self, first: Release, last: Release) -> bool {
+        (first.line..=last.line).contains(&self.line.min(NEWEST))
     }
 
     pub fn oldest_java(self) -> u32 {

@@ -14,6 +14,16 @@ pub enum Mode {
     Yarn,
 }
 
+impl Mode {
+    pub fn title(self) -> &'static str {
+        match self {
+            Mode::Standalone => "standalone",
+            Mode::Container => "in a container",
+            Mode::Yarn => "on YARN",
+        }
+    }
+}
+
 /// The two processes that have a memory model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,5 +1,6 @@
 //! The command line, as it was typed.
 
+mod report;
 mod role_arguments;
 mod server;
 mod size;
@@ -9,6 +10,7 @@ mod yarn;
 use std::{ffi::OsString, path::PathBuf};
 
 use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+pub use report::{CheckArgs, ExplainArgs};
 pub use role_arguments::{RoleArguments, Setting};
 pub use server::{ClusterArgs, ClusterVerb, ServerArgs, Verb, Waiting};
 pub use size::SizeArgs;
@@ -81,6 +83,12 @@ pub enum Command {
     SqlClient(Forwarded),
     /// Run Flink's YARN session client
     YarnSession(Forwarded),
+    /// Show where a process's memory goes, and why
+    #[command(arg = setting_option())]
+    Explain(ExplainArgs),
+    /// Find what is wrong or doubtful in a configuration
+    #[command(arg = setting_option())]
+    Check(CheckArgs),
     /// Work out the TaskManagers, network buffers and memory that a job needs
     #[command(arg = setting_option())]
     Size(SizeArgs),

@@ -1,15 +1,18 @@
 //! One short function a verb: gather, compute, act.
 
+mod check;
 mod cluster;
 mod compare;
 pub mod container;
 pub mod context;
 mod daemon;
 mod entrypoint;
+mod explain;
 mod foreground;
 mod install;
 pub mod output;
 mod size;
+mod survey;
 mod systemd;
 mod yarn;
 
@@ -46,6 +49,8 @@ fn dispatch(mut context: Context, command: Command) -> Result<Exit> {
         Command::Flink(client) => foreground::run(&context, Role::Client, &client.args),
         Command::SqlClient(client) => foreground::run(&context, Role::SqlClient, &client.args),
         Command::YarnSession(client) => foreground::run(&context, Role::YarnSession, &client.args),
+        Command::Explain(args) => explain::run(&context, &args),
+        Command::Check(args) => check::run(&context, &args),
         Command::Size(args) => size::run(&context, &args),
         Command::Yarn(command) => yarn::run(context, command),
         Command::Systemd(SystemdCommand::Unit(args)) => systemd::unit(&context, &args),

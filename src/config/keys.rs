@@ -1,6 +1,6 @@
 //! Every key that bears on a launch.
 
-use crate::role::Manager;
+use crate::role::{Manager, Mode};
 
 #[derive(Debug, PartialEq)]
 pub struct Key {
@@ -121,6 +121,15 @@ pub struct ProcessKeys {
     /// Stands in for `old_heap`, and wins over it.
     pub old_heap_variable: &'static str,
     pub shipped_process_size: &'static str,
+}
+
+/// The key that the heap keys of Flink 1.9 stand in for.
+pub fn heir_of_old_heap(manager: Manager, mode: Mode) -> &'static Key {
+    match (manager, mode) {
+        (_, Mode::Yarn) => of(manager).process,
+        (Manager::TaskManager, _) => TM_FLINK,
+        (Manager::JobManager, _) => JM_HEAP,
+    }
 }
 
 pub const fn of(manager: Manager) -> &'static ProcessKeys {

@@ -4,7 +4,7 @@ use std::{iter::Peekable, sync::Arc};
 
 use super::{Config, Dropped, Entry, MAX_DEPTH, MAX_VALUES, Value, keys, split_loosely, unquote};
 use crate::{
-    diagnostic::{Origin, Result},
+    diagnostic::{Origin, Place, Result},
     units::trim,
 };
 
@@ -13,15 +13,21 @@ struct Line<'a> {
     number: usize,
     indent: usize,
     text: &'a str,
+    /// Whether its `#` touches the text or stands between quotes, unlike that of a comment.
+    seems_cut: bool,
 }
 
 fn content_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     // Like Java's reader, take a lone CR as the end of a line too.
     let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..);
     lines.filter_map(|(line, number)| {
-        let text = trim(line.split('#').next()?);
+        let (kept, comment) = line.split_once('#').unwrap_or((line, ""));
+        let text = trim(kept);
+        let in_quotes = |quote| kept.matches(quote).count() % 2 == 1 && comment.contains(quote);
+        let seems_cut = kept.len() < line.len()
+            && (!kept.ends_with(char::is_whitespace) || in_quotes('"') || in_quotes('\''));
         let indent = line.len() - line.trim_start().len();
-        (!text.is_empty()).then_some(Line { number, indent, text })
+        (!text.is_empty()).then_some(Line { number, indent, text, seems_cut })
     })
 }
 
@@ -51,6 +57,9 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
             }
             continue;
         };
+        if line.seems_cut && !value.is_empty() {
+            config.cut_short.push(Place { origin: origin.clone(), text: format!("{key}: …") });
+        }
         if let Some(value) = multi_line_options(key, value, line.indent, &mut lines) {
             config.push(Entry { key: key.into(), value, origin });
         } else if !value.is_empty() {

@@ -69,6 +69,8 @@ pub struct Config {
     pub behind_bom: Option<Entry>,
     /// Whether the file has CRLF line ends or a byte order mark.
     pub has_windows_marks: bool,
+    /// Values in `flink-conf.yaml` that seem to go on after a `#`.
+    pub cut_short: Vec<Place>,
     /// In order of arrival, overridden ones included.
     entries: Vec<Entry>,
     latest: HashMap<String, usize>,
@@ -76,12 +78,13 @@ pub struct Config {
 
 impl Config {
     pub fn empty(release: Release, format: Format) -> Config {
-        let (dropped, entries, latest) = Default::default();
+        let (dropped, cut_short, entries, latest) = Default::default();
         Config {
             release,
             format,
             dropped,
             behind_bom: None,
+            cut_short,
             has_windows_marks: false,
             entries,
             latest,

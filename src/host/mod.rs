@@ -5,6 +5,7 @@ pub mod container;
 pub mod hadoop;
 pub mod install;
 pub mod java;
+pub mod machine;
 pub mod numa;
 pub mod procfs;
 pub mod runtime_folder;

@@ -15,6 +15,7 @@ mod taskmanager;
 pub use envelope::Envelope;
 pub use jobmanager::JobManagerMemory;
 pub use region::{Region, Share, Why};
+pub use repair::lacks_unit;
 use serde::Serialize;
 pub use taskmanager::{TaskManagerMemory, segment_size};
 

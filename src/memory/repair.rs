@@ -60,7 +60,8 @@ pub fn with_working_fix(
     error
 }
 
-fn lacks_unit(entry: &Entry) -> bool {
+/// A size so small that its author cannot have meant bytes.
+pub fn lacks_unit(entry: &Entry) -> bool {
     let is_size = [".size", ".min", ".max"].iter().any(|suffix| entry.key.ends_with(suffix));
     is_size && entry.text().parse().is_ok_and(|bytes: u64| (1..MIB).contains(&bytes))
 }

@@ -73,7 +73,7 @@ impl StateBackend {
     }
 }
 
-fn backend_key(config: &Config) -> &'static Key {
+pub fn backend_key(config: &Config) -> &'static Key {
     if config.release.has(Feature::StateBackendTypeKey) { BACKEND } else { OLD_BACKEND }
 }
 

@@ -14,9 +14,9 @@ use crate::{
 
 /// Each flag's spellings. Of several, the JVM obeys the last.
 pub const MAX_HEAP: &[&str] = &["-Xmx", "-XX:MaxHeapSize="];
-const INITIAL_HEAP: &[&str] = &["-Xms", "-XX:InitialHeapSize="];
-const DIRECT: &[&str] = &["-XX:MaxDirectMemorySize="];
-const METASPACE: &[&str] = &["-XX:MaxMetaspaceSize="];
+pub const INITIAL_HEAP: &[&str] = &["-Xms", "-XX:InitialHeapSize="];
+pub const DIRECT: &[&str] = &["-XX:MaxDirectMemorySize="];
+pub const METASPACE: &[&str] = &["-XX:MaxMetaspaceSize="];
 
 /// The option that sets a size, and its bytes.
 pub fn size_in_effect<'a>(

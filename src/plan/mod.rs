@@ -9,6 +9,7 @@ mod files;
 mod listening;
 pub mod netty;
 pub mod options;
+pub mod outline;
 pub mod words;
 
 use std::{ffi::OsString, path::PathBuf};
@@ -146,7 +147,7 @@ fn check_role_exists(role: Role, release: Release) -> Result<()> {
     }
 }
 
-fn check_java(java: &Java, release: Release) -> Result<()> {
+pub fn check_java(java: &Java, release: Release) -> Result<()> {
     let oldest = release.oldest_java();
     let Some(major) = java.major.filter(|major| *major < oldest) else { return Ok(()) };
     let message = format!("Flink {release} needs Java {oldest} or later, but this is Java {major}");

@@ -1,6 +1,8 @@
 //! Values to text. Each format owns its escaping.
 
+pub mod check;
 pub mod diagnostic;
+pub mod explain;
 pub mod shell;
 pub mod size;
 pub mod style;

@@ -29,7 +29,7 @@ pub struct Setting {
 
 impl Jvm<'_> {
     /// The user's options in the order in which the JVM reads them.
-    fn words(&self) -> impl Iterator<Item = (Cow<'_, str>, Origin)> {
+    pub fn words(&self) -> impl Iterator<Item = (Cow<'_, str>, Origin)> {
         let variable = |name: &'static str| {
             let text = self.env.get(name).and_then(|text| text.to_str()).unwrap_or_default();
             text.split_whitespace().map(move |word| (unquote(word).into(), Origin::Variable(name)))

@@ -1,0 +1,190 @@
+//! Every key that some Flink release defines. `scripts/list-keys` writes the table.
+
+use std::collections::BTreeMap;
+
+use crate::{config::keys, release::Release};
+
+const TABLE: &str = include_str!("flink-keys.tsv");
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    Current,
+    /// Its name is in the release's classes or scripts, so something may read it.
+    Named,
+    Deprecated,
+    Renamed(&'static str),
+}
+
+#[derive(Clone, Copy)]
+struct Span {
+    first: Release,
+    last: Release,
+    standing: Standing,
+}
+
+/// What one release makes of a key.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Read(Standing),
+    /// `last` was the last release to define it.
+    Removed {
+        last: Release,
+        successor: Option<&'static str>,
+    },
+    /// `first` was the first release to define it.
+    TooNew {
+        first: Release,
+        predecessor: Option<&'static str>,
+    },
+    Unknown,
+}
+
+pub struct Catalogue {
+    release: Release,
+    spans: BTreeMap<&'static str, Vec<Span>>,
+    /// The keys that the release reads, which a misspelt key may be close to.
+    spellings: Vec<(&'static str, Letters)>,
+}
+
+impl Catalogue {
+    pub fn of(release: Release) -> Catalogue {
+        let mut spans: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (key, span) in TABLE.lines().filter_map(row) {
+            spans.entry(key).or_default().push(span);
+        }
+        let own = keys::ALL.iter().filter(|key| key.name.starts_with("launcher."));
+        let always = Span { first: release, last: release, standing: Standing::Current };
+        spans.extend(own.map(|key| (key.name, vec![always])));
+        let mut catalogue = Catalogue { release, spans, spellings: Vec::new() };
+        let read = catalogue.spans.keys().filter(|key| catalogue.standing(key).is_some());
+        catalogue.spellings = read.map(|key| (*key, Letters::of(key))).collect();
+        catalogue
+    }
+
+    /// The last release that has `key`, unless the newest does.
+    pub fn last_release_with(&self, key: &str) -> Option<Release> {
+        let span = self.spans.get(key)?.last()?;
+        (!Release::NEWEST.is_within(span.first, span.last)).then_some(span.last)
+    }
+
+    fn standing(&self, key: &str) -> Option<Standing> {
+        let mut spans = self.spans.get(key)?.iter();
+        spans.find(|span| self.release.is_within(span.first, span.last)).map(|span| span.standing)
+    }
+
+    pub fn verdict(&self, key: &str) -> Verdict {
+        if let Some(standing) = self.standing(key) {
+            return Verdict::Read(standing);
+        }
+        let Some(spans) = self.spans.get(key) else { return Verdict::Unknown };
+        match spans.iter().rfind(|span| self.release.is_within(span.first, Release::NEWEST)) {
+            Some(span) => Verdict::Removed { last: span.last, successor: self.successor(key) },
+            None => Verdict::TooNew { first: spans[0].first, predecessor: self.predecessor(key) },
+        }
+    }
+
+    /// The name that `key` was later given, if this release reads that.
+    fn successor(&self, key: &str) -> Option<&'static str> {
+        let name = self.spans.get(key)?.iter().rev().find_map(|span| match span.standing {
+            Standing::Renamed(name) => Some(name),
+            _ => None,
+        })?;
+        match self.standing(name)? {
+            Standing::Renamed(newer) => Some(newer),
+            _ => Some(name),
+        }
+    }
+
+    fn predecessor(&self, key: &str) -> Option<&'static str> {
+        let became_it = |span: &Span| matches!(span.standing, Standing::Renamed(new) if new == key);
+        let mut older = self.spans.iter().filter(|(_, spans)| spans.iter().any(became_it));
+        older.find(|(old, _)| self.standing(old) == Some(Standing::Current)).map(|(old, _)| *old)
+    }
+
+    /// The key that `typed` is a slip for, whatever its capitals and separators.
+    pub fn nearest(&self, typed: &str) -> Option<&'static str> {
+        let letters = Letters::of(typed);
+        let most = match letters.text.len() {
+            ..8 => 0,
+            8..20 => 1,
+            _ => 2,
+        };
+        let distances = self
+            .spellings
+            .iter()
+            .filter_map(|(key, known)| Some((letters.distance_within(known, most)?, *key)));
+        let (.., key) = distances.min()?;
+        Some(match self.standing(key) {
+            Some(Standing::Renamed(name)) => name,
+            _ => key,
+        })
+    }
+
+    /// Whether `key` is an item of a map such as `kubernetes.jobmanager.labels`.
+    pub fn is_below_a_key(&self, key: &str) -> bool {
+        let mut parents = key.match_indices('.').map(|(end, _)| &key[..end]);
+        parents.any(|parent| self.standing(parent) == Some(Standing::Current))
+    }
+
+    /// The current keys directly beside `key`.
+    pub fn siblings(&self, key: &str) -> Vec<&'static str> {
+        let parent = |key| str::rsplit_once(key, '.').map(|(parent, _)| parent);
+        let beside =
+            self.spellings.iter().map(|(known, _)| *known).filter(|k| parent(k) == parent(key));
+        beside.filter(|known| self.standing(known) == Some(Standing::Current)).collect()
+    }
+}
+
+fn row(line: &'static str) -> Option<(&'static str, Span)> {
+    let mut fields = line.split('\t');
+    let key = fields.next()?;
+    let (first, last) = (Release::parse(fields.next()?)?, Release::parse(fields.next()?)?);
+    let standing = match fields.next()? {
+        "current" => Standing::Current,
+        "named" => Standing::Named,
+        "deprecated" => Standing::Deprecated,
+        _ => Standing::Renamed(fields.next()?),
+    };
+    Some((key, Span { first, last, standing }))
+}
+
+/// A key without capitals and separators.
+struct Letters {
+    text: String,
+    counts: [u8; 32],
+}
+
+impl Letters {
+    fn of(key: &str) -> Letters {
+        let text = key.replace(['.', '-', '_'], "").to_ascii_lowercase();
+        let mut counts = [0u8; 32];
+        for byte in text.bytes() {
+            counts[usize::from(byte % 32)] = counts[usize::from(byte % 32)].wrapping_add(1);
+        }
+        Letters { text, counts }
+    }
+
+    /// Lengths and letter counts rule out nearly every pair before the slow comparison.
+    fn distance_within(&self, other: &Letters, most: usize) -> Option<usize> {
+        let differing =
+            self.counts.iter().zip(&other.counts).map(|(a, b)| usize::from(a.abs_diff(*b)));
+        let may_be_near = self.text.len().abs_diff(other.text.len()) <= most
+            && differing.sum::<usize>() <= 2 * most;
+        let distance = may_be_near.then(|| strsim::osa_distance(&self.text, &other.text))?;
+        (distance <= most).then_some(distance)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_is_read_and_every_launch_key_is_known() {
+        assert_eq!(TABLE.lines().filter_map(row).count(), TABLE.lines().count());
+        let catalogue = Catalogue::of(Release::NEWEST);
+        let names = keys::ALL.iter().flat_map(|key| key.names());
+        let unknown: Vec<_> = names.filter(|n| catalogue.verdict(n) == Verdict::Unknown).collect();
+        assert_eq!(unknown, [keys::TM_NUMA.name]);
+    }
+}

@@ -1,0 +1,214 @@
+//! Keys that are misspelt, dead or deprecated, and values that Flink cuts short.
+
+use super::{
+    Subject, Trial,
+    catalogue::{Catalogue, Standing, Verdict},
+};
+use crate::{
+    config::{Config, Entry, Format, Value, keys},
+    diagnostic::{Diagnostic, Origin},
+    memory::{self, Memory},
+    release::Feature,
+    role::{Manager, Mode},
+    secret,
+    units::{self, config_size},
+};
+
+/// Jobs and plugins may read keys of their own, but not under these prefixes.
+const CLOSED: [&str; 4] = ["taskmanager.memory.", "jobmanager.memory.", "env.java.", "launcher."];
+
+/// Keys of the memory model before 1.10, and the keys that took over their jobs.
+const BEFORE_THE_MODEL: [(&str, Option<&keys::Key>); 5] = [
+    ("taskmanager.memory.fraction", Some(keys::TM_MANAGED_FRACTION)),
+    ("taskmanager.memory.off-heap", None),
+    ("taskmanager.memory.preallocate", None),
+    ("containerized.heap-cutoff-ratio", Some(keys::TM_OVERHEAD_FRACTION)),
+    ("containerized.heap-cutoff-min", Some(keys::TM_OVERHEAD_MIN)),
+];
+
+pub fn keys_flink_does_not_favour(subject: &Subject) -> Vec<Diagnostic> {
+    let config = subject.config;
+    let catalogue = Catalogue::of(config.release);
+    let judge = Judge { config, mode: subject.mode, catalogue, trial: subject.trial() };
+    // A line that Flink drops has its own finding.
+    let dropped: std::collections::HashSet<_> =
+        config.dropped.iter().map(|d| d.origin.to_string()).collect();
+    let is_users = |entry: &&Entry| {
+        !matches!(entry.origin, Origin::Launcher(_)) && !dropped.contains(&entry.origin.to_string())
+    };
+    config.effective().filter(is_users).filter_map(|entry| judge.finding(entry)).collect()
+}
+
+pub fn values_cut_at_hash(subject: &Subject) -> Vec<Diagnostic> {
+    let config = subject.config;
+    let remedy = match config.release.has(Feature::StandardConfigFile) {
+        true => "move to config.yaml, where a quoted value may hold one",
+        false => "use a value without one",
+    };
+    let finding = |place: &crate::diagnostic::Place| {
+        Diagnostic::warning("cut-value", "Flink cuts this value at its `#`")
+            .at(place.clone())
+            .note("in flink-conf.yaml a `#` starts a comment anywhere, even between quotes")
+            .help(format!("if it is meant as a comment, put a blank before it; if not, {remedy}"))
+    };
+    config.cut_short.iter().map(finding).collect()
+}
+
+struct Judge<'a> {
+    config: &'a Config,
+    mode: Mode,
+    catalogue: Catalogue,
+    trial: Trial,
+}
+
+impl Judge<'_> {
+    fn finding(&self, entry: &Entry) -> Option<Diagnostic> {
+        let (key, release) = (entry.key.as_str(), self.config.release);
+        let dead = |reason: String| {
+            let message = format!("{key} has no effect in Flink {release}");
+            Diagnostic::warning("dead-key", message).at(entry.place()).note(reason)
+        };
+        if let Some((_, heir)) = BEFORE_THE_MODEL.iter().find(|(name, _)| *name == key) {
+            let finding = dead("it belongs to the memory model that Flink had before 1.10".into());
+            return Some(self.replace(finding, entry, heir.map(|heir| heir.name)));
+        }
+        let deprecated = |message| Diagnostic::info("deprecated-key", message).at(entry.place());
+        match self.catalogue.verdict(key) {
+            Verdict::Read(Standing::Current | Standing::Named) => None,
+            // Beside the key that outranks it, it has no effect, which is another finding.
+            Verdict::Read(Standing::Renamed(name)) => {
+                self.config.by_name(name).is_none().then(|| {
+                    self.replace(
+                        deprecated(format!("{key} is now called {name}")),
+                        entry,
+                        Some(name),
+                    )
+                })
+            }
+            Verdict::Read(Standing::Deprecated) => {
+                let name = if let Origin::Variable(name) = entry.origin { name } else { key };
+                self.deprecated(deprecated(format!("{name} is deprecated")), entry)
+            }
+            Verdict::Removed { last, successor } => {
+                let finding = dead(format!("Flink {last} was the last to have it"));
+                Some(self.replace(finding, entry, successor.or(self.heir_of_old_heap(key))))
+            }
+            Verdict::TooNew { first, predecessor } => {
+                Some(self.replace(dead(format!("it came with Flink {first}")), entry, predecessor))
+            }
+            Verdict::Unknown => self.unknown(entry),
+        }
+    }
+
+    fn deprecated(&self, finding: Diagnostic, entry: &Entry) -> Option<Diagnostic> {
+        if super::overrides::winner_over(self.config, self.mode, entry).is_some() {
+            return None;
+        }
+        if let Some(heir) = self.heir_of_old_heap(&entry.key) {
+            let finding = finding.note(format!("Flink reads it as {heir}"));
+            return Some(self.replace(finding, entry, Some(heir)));
+        }
+        let segments = entry.integer().ok().filter(|_| entry.key == keys::TM_NETWORK_BUFFERS.name);
+        if let (Some(segments), Ok(segment)) = (segments, memory::segment_size(self.config)) {
+            let size = config_size(u64::from(segments.unsigned_abs()) * segment);
+            let bounds = [keys::TM_NETWORK_MIN, keys::TM_NETWORK_MAX];
+            let mut edits = vec![self.config.removal(&entry.key)];
+            edits.extend(bounds.map(|key| self.config.setting(key.name, &size)));
+            return self.trial.accepts(&edits).then(|| finding.fix(edits, "the same size"));
+        }
+        // With no other key to name, it is worth a word only if a later release drops it.
+        let last = self.catalogue.last_release_with(&entry.key)?;
+        Some(
+            finding
+                .help(format!("delete it when you upgrade: Flink {last} is the last to have it")),
+        )
+    }
+
+    fn heir_of_old_heap(&self, key: &str) -> Option<&'static str> {
+        let is_its =
+            |own: &keys::ProcessKeys| [own.old_heap.name, own.old_heap_mb.name].contains(&key);
+        let manager = Manager::BOTH.into_iter().find(|manager| is_its(keys::of(*manager)))?;
+        Some(keys::heir_of_old_heap(manager, self.mode).name)
+    }
+
+    fn unknown(&self, entry: &Entry) -> Option<Diagnostic> {
+        let key = entry.key.as_str();
+        let is_closed = CLOSED.iter().any(|prefix| key.starts_with(prefix));
+        if keys::bears_on_launch(key) || !is_closed && self.catalogue.is_below_a_key(key) {
+            return None;
+        }
+        let finding =
+            Diagnostic::warning("unknown-key", format!("there is no key {key}")).at(entry.place());
+        if let Some(meant) = self.catalogue.nearest(key) {
+            let finding = finding.note(format!("it is close to {meant}"));
+            return Some(self.replace(finding, entry, Some(meant)));
+        }
+        if !is_closed {
+            return None;
+        }
+        let siblings = self.catalogue.siblings(key);
+        let mut edits = vec![self.config.removal(key)];
+        let is_bound = |name: &&&str| name.ends_with(".min") || name.ends_with(".max");
+        let bounds: Vec<_> = siblings.iter().filter(is_bound).collect();
+        if let (true, Ok(bytes), 2) = (key.ends_with(".size"), entry.size(), bounds.len()) {
+            let finding = finding.note("to fix this region's size, set its .min and .max alike");
+            let pins =
+                bounds.iter().rev().map(|name| self.config.setting(name, config_size(bytes)));
+            let pinned = [edits.clone(), pins.collect()].concat();
+            return Some(finding.fix(if self.trial.accepts(&pinned) { pinned } else { edits }, ""));
+        }
+        let completed = siblings.is_empty().then(|| self.catalogue.siblings(&format!("{key}.")));
+        Some(match &completed.unwrap_or(siblings)[..] {
+            [] => finding.fix(std::mem::take(&mut edits), ""),
+            names => finding.note(format!("there are {}", names.join(", "))).fix(edits, ""),
+        })
+    }
+
+    /// Moves the value to the key `name`, or else just deletes it.
+    fn replace(&self, finding: Diagnostic, entry: &Entry, name: Option<&str>) -> Diagnostic {
+        let removal = vec![self.config.removal(&entry.key)];
+        let Some(name) = name else { return finding.fix(removal, "") };
+        if let Some(other) = self.config.by_name(name) {
+            return finding.note(format!("{name} is set at {}", other.origin)).fix(removal, "");
+        }
+        let Some(value) = self.pasteable(entry, name) else {
+            return finding.help(format!("rename it to {name}"));
+        };
+        let renamed = [removal.clone(), vec![self.config.setting(name, value)]].concat();
+        match self.trial.accepts(&renamed) {
+            true => finding.fix(renamed.clone(), self.effect(&renamed)),
+            false => {
+                finding.note(format!("{name} would not work with this value")).fix(removal, "")
+            }
+        }
+    }
+
+    /// The value as `name` takes it, if it is no secret and needs no quotes.
+    fn pasteable(&self, entry: &Entry, name: &str) -> Option<String> {
+        let Value::Text(text) = &entry.value else { return None };
+        let is_bare = |c: char| c.is_ascii_alphanumeric() || "-_./:=+, ".contains(c);
+        let is_yaml = self.config.format == Format::Standard;
+        let needs_quotes =
+            text.contains(": ") || text.ends_with(':') || is_yaml && text.starts_with("- ");
+        let is_secret = secret::is_sensitive(name) || secret::mask_value(&entry.key, text) != *text;
+        let counts_mebibytes = entry.key.ends_with(".mb") || entry.key.ends_with("cutoff-min");
+        let unit = if counts_mebibytes && text.parse::<u32>().is_ok() { "m" } else { "" };
+        let is_plain = (1..=80).contains(&text.len()) && text.chars().all(is_bare) && !needs_quotes;
+        (is_plain && !is_secret).then(|| format!("{text}{unit}"))
+    }
+
+    /// A dead key that comes to life can resize the heap.
+    fn effect(&self, edits: &[crate::diagnostic::Edit]) -> String {
+        if !edits.iter().any(|edit| keys::bears_on_launch(edit.key())) {
+            return String::new();
+        }
+        let (before, after) = (self.trial.outcome(&[]), self.trial.outcome(edits));
+        let pairs = before.iter().flatten().zip(after.iter().flatten());
+        let mut heaps =
+            pairs.map(|(old, new): (&Memory, &Memory)| (old.user_heap(), new.user_heap()));
+        let changed = heaps.find(|(old, new)| old.bytes != new.bytes);
+        changed.map_or(String::new(), |(_, new)| {
+            format!("leaves a {} {}", units::human_size(new.bytes), new.name)
+        })
+    }
+}
