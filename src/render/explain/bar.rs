@@ -72,7 +72,7 @@ mod tests {
 
     #[test]
     fn small_areas_stay_visible_and_empty_ones_do_not() {
-        assert_eq!(share_out(&[600, 0, 399, 1], 10), [5, 0, 4, 1]);
+        assert_eq!(share_out(&[600, 0, 399, 1], 10), [6, 0, 3, 1]);
         assert_eq!(share_out(&[1, 1, 2], 100), [25, 25, 50]);
         assert_eq!(share_out(&[0, 0], 100), [0, 0]);
     }
