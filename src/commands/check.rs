@@ -47,7 +47,10 @@ fn findings(survey: &Survey, role: Option<Manager>) -> Vec<Diagnostic> {
     let (mut outlines, mut refusals) = (Vec::new(), Vec::new());
     for manager in survey::managers(role) {
         match survey.process(manager) {
-            Ok(process) => outlines.push(process.outline),
+            Ok(process) => {
+                findings.extend(process.container.map(|c| lint::container::limit(manager, &c)));
+                outlines.push(process.outline);
+            }
             Err(error) => refusals.push(error),
         }
     }

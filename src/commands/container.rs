@@ -3,17 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use nix::unistd::geteuid;
-use serde::Serialize;
 
 use super::Context;
 use crate::{
     config::Config,
     container::{
-        Limits,
-        allocator::Allocator,
+        Container,
         runtime::{self, CONF, RuntimeFolder},
-        settings,
-        sizing::{self, Fit},
+        settings, sizing,
     },
     diagnostic::{Diagnostic, Result},
     facts::{Environment, Facts, Install},
@@ -21,14 +18,6 @@ use crate::{
     role::{Manager, Mode, Role},
     units::human_size,
 };
-
-/// What the container allows, and what follows from it for one process.
-#[derive(Clone, Debug, Serialize)]
-pub struct Container {
-    pub limits: Limits,
-    pub fit: Option<Fit>,
-    pub allocator: Allocator,
-}
 
 /// What a launch has to create, and to export.
 #[derive(Default)]

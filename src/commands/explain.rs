@@ -53,5 +53,6 @@ fn topics_of(survey: &Survey, process: &Surveyed) -> Result<Vec<Topic>> {
     all.push(topics::netty(outline));
     all.push(topics::java(survey.java.as_ref(), outline.mode));
     all.push(topics::collector(outline.collector(process.machine(survey.machine).as_ref())));
+    all.extend(process.container.iter().flat_map(explain::container::topics));
     Ok(all)
 }

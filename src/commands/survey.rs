@@ -1,10 +1,8 @@
 //! What `explain` and `check` gather. Neither needs Flink or Java, and both use what is there.
 
-use super::{
-    container::Container,
-    context::{Context, Setup},
-};
+use super::context::{Context, Setup};
 use crate::{
+    container::Container,
     diagnostic::{Diagnostic, Exit, Result, Severity},
     facts::{Java, Machine},
     host,

@@ -2,7 +2,6 @@
 
 use std::{
     ffi::OsString,
-    fmt,
     path::{Path, PathBuf},
 };
 
@@ -73,14 +72,6 @@ impl Allocator {
                 Allocator { name: "glibc", why, variables: cap.into_iter().collect() }
             }
         }
-    }
-}
-
-impl fmt::Display for Allocator {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{} ({})", self.name, self.why)?;
-        let mut variables = self.variables.iter();
-        variables.try_for_each(|(name, value)| write!(out, " {name}={}", value.display()))
     }
 }
 

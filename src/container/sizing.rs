@@ -1,5 +1,7 @@
 //! Fits a process's total memory to the container's limit.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use super::MemoryLimit;
@@ -49,6 +51,22 @@ pub struct Fit {
     pub process: u64,
     /// What neither the process nor the headroom takes.
     pub unused: u64,
+}
+
+impl fmt::Display for Fit {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let [process, limit, headroom, unused] =
+            [self.process, self.limit.bytes, self.headroom, self.unused].map(human_size);
+        write!(out, "takes {process} of a {limit} limit")?;
+        if self.headroom > 0 {
+            write!(out, ", beside {headroom} of headroom")?;
+        }
+        match self.unused {
+            _ if self.process > self.limit.bytes => out.write_str(", and may be killed"),
+            0..MIB => Ok(()),
+            _ => write!(out, ", and leaves {unused} unused"),
+        }
+    }
 }
 
 /// Sets the process size from the limit where `config` asks for that, and checks it otherwise.

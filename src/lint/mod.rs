@@ -1,6 +1,7 @@
 //! The rules of `check`, one small function each. `docs/check.md` lists their codes.
 
 mod catalogue;
+pub mod container;
 mod jvm;
 mod names;
 mod overrides;
@@ -28,6 +29,7 @@ const RULES: &[Rule] = &[
     overrides::outranked_keys,
     jvm::unsuitable_java,
     jvm::missing_opens,
+    container::unwritable_value,
     sizes::sizes_without_unit,
     sizes::larger_than_machine,
     sizes::too_few_network_buffers,

@@ -84,3 +84,22 @@ fn only_a_jemalloc_for_this_architecture_is_preloaded() {
     assert_eq!(exported("container", "true"), [None, Some("4".into())]);
     assert_eq!(exported("standalone", "false"), [None, None]);
 }
+
+#[test]
+fn explain_and_check_show_the_limit_and_what_is_unused() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let report = |verb| {
+        let mut command = sandbox.launcher(&["--mode=container", "--memory-limit=4g", verb]);
+        command.env("FLINK_PROPERTIES", "taskmanager.memory.process.size: 3g");
+        sandbox.succeed(command.arg("taskmanager").env("DISABLE_JEMALLOC", "true"))
+    };
+    let (explained, checked) = (report("explain"), report("check"));
+    for shown in [&explained, &checked] {
+        assert!(
+            shown.contains("3072 MiB of a 4096 MiB limit, and leaves 1024 MiB unused"),
+            "{shown}"
+        );
+    }
+    assert!(explained.contains("FLINK_PROPERTIES:1"), "{explained}");
+    assert!(explained.contains("glibc (DISABLE_JEMALLOC is set)"), "{explained}");
+}

@@ -1,6 +1,7 @@
 //! A process's memory as a bar, a tree and a few topics, within 100 columns.
 
 mod bar;
+pub mod container;
 pub mod topics;
 mod tree;
 

@@ -1,0 +1,30 @@
+//! How a process sits in its container.
+
+use super::Subject;
+use crate::{
+    config::keys,
+    container::{Container, settings},
+    diagnostic::{Diagnostic, Severity},
+    role::{Manager, Mode},
+    units::MIB,
+};
+
+pub fn limit(manager: Manager, container: &Container) -> Diagnostic {
+    let Some(fit) = &container.fit else {
+        return Diagnostic::info("container-limit", "there is no memory limit to compare with")
+            .help("name the container's limit with --memory-limit");
+    };
+    let finding = Diagnostic::info("container-limit", format!("the {} {fit}", manager.title()))
+        .note(format!("the limit comes from {}", fit.limit.source));
+    let follow = format!("`{}: fit` follows the limit", keys::CONTAINER_MEMORY.name);
+    match fit.unused {
+        _ if fit.process > fit.limit.bytes => finding.severity(Severity::Warning).help(follow),
+        0..MIB => finding,
+        _ => finding.help(follow),
+    }
+}
+
+pub fn unwritable_value(subject: &Subject) -> Vec<Diagnostic> {
+    let is_merged = subject.mode == Mode::Container && settings::has_variables(subject.env);
+    Vec::from_iter(is_merged.then(|| subject.config.to_file_text().err()).flatten())
+}
