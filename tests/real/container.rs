@@ -4,6 +4,7 @@ use std::{
     fs,
     net::TcpListener,
     os::unix::fs::PermissionsExt,
+    path::Path,
     process::Command,
     sync::atomic::{AtomicU16, Ordering},
     time::{Duration, Instant},
@@ -15,7 +16,7 @@ use nix::{
     unistd::Pid,
 };
 
-use crate::support::{Cluster, Running, Sandbox, fetched, unprivileged, wait_for};
+use crate::support::{Cluster, Running, Sandbox, fetched, project, unprivileged, wait_for};
 
 /// A Flink that nobody may write to, and the environment of its containers.
 struct Image<'a> {
@@ -175,4 +176,50 @@ fn a_taskmanager_under_rocksdb_load_stays_within_its_limit() {
     println!("state: {} MiB", state / MIB);
     assert!(state > GIB, "the state must outgrow managed memory");
     assert!(peak <= 2 * GIB);
+}
+
+/// No container engine is needed: the last stage's commands run on a copy of the release.
+#[test]
+fn the_dockerfile_makes_a_flink_that_follows_the_limit() {
+    let packaging = project().join("packaging");
+    let read = |name| fs::read_to_string(packaging.join(name)).unwrap();
+    let dockerfile = read("Dockerfile").replace("\\\n", "");
+    let last_stage = dockerfile.rsplit("\nFROM ").next().unwrap();
+    let launcher = Path::new(env!("CARGO_BIN_EXE_flink-launcher"));
+    for version in ["1.18", "2.2"] {
+        let sandbox = Sandbox::real(version, 17);
+        // The image has this jar, and the fetched releases do not.
+        sandbox.write("flink/opt/flink-sql-gateway.jar", "");
+        let folders =
+            [launcher.parent().unwrap(), &sandbox.home.join("bin"), Path::new("/usr/bin:/bin")];
+        let path = folders.map(|folder| folder.to_str().unwrap()).join(":");
+        for step in last_stage.lines().filter_map(|line| line.strip_prefix("RUN ")) {
+            let mut shell = sandbox.command("sh");
+            sandbox.succeed(shell.args(["-c", step]).env("PATH", &path).current_dir(&sandbox.home));
+        }
+        let sandbox = sandbox.with_recording_java();
+        let sized = sandbox.record(&mut sandbox.launcher(&[
+            "--memory-limit=2g",
+            "entrypoint",
+            "taskmanager",
+        ]));
+        assert!(sized.args.contains(&"-Xmx697932173".into()), "{sized:?}");
+
+        // The call that native Kubernetes makes, with the settings of each example.
+        for example in ["compose.yaml", "kubernetes.yaml"] {
+            let text = read(example);
+            let block = text.split_once("FLINK_PROPERTIES: |\n").unwrap().1.lines();
+            let properties = Vec::from_iter(block.take_while(|line| line.starts_with("    ")));
+            let mut pod = sandbox.command(packaging.join("docker-entrypoint.sh"));
+            pod.args(["bash", "-c", "kubernetes-taskmanager.sh -Da=b"]).env("PATH", &path);
+            pod.env("FLINK_PROPERTIES", properties.join("\n"))
+                .env("FLINK_TM_JVM_MEM_OPTS", "-Xmx1g");
+            let recorded = sandbox.record(&mut pod);
+            let merged = recorded.env["FLINK_CONF_DIR"].replace("[ROOT]/", "");
+            let name = sandbox.config_file.file_name().unwrap().display();
+            let file = sandbox.read(&format!("{merged}/{name}"));
+            assert!(file.replace('"', "").contains("taskmanager.numberOfTaskSlots: 2\n"), "{file}");
+            assert!(recorded.args.contains(&"-Xmx1g".into()), "{recorded:?}");
+        }
+    }
 }
