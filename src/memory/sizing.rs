@@ -232,7 +232,8 @@ impl Needs<'_> {
     }
 
     /// The network pool gets what the heap and managed memory can spare, or a third of Flink's
-    /// memory if that is more, and never less than the floor. The other two keep their proportion.
+    /// memory if that is more, and never less than the floor. The other two share the rest in
+    /// proportion, and neither shrinks unless it must.
     fn within(&self, total: u64, before: &TaskManagerMemory) -> Result<Resized> {
         let natural = resize::fit(self.config, self.mode, total, None).ok();
         let least_heap = LEAST_HEAP.min(before.task_heap.bytes);
@@ -248,11 +249,16 @@ impl Needs<'_> {
         let fixed = before.framework_heap.bytes + before.task_off_heap.bytes;
         let shared = flink.saturating_sub(fixed + wanted.framework_off_heap);
         let Layout { task_heap, managed, .. } = self.layout(before);
+        let managed = managed.next_multiple_of(MIB);
         let spare = shared.saturating_sub(task_heap + managed).max(flink / 3);
         wanted.network = self.network.min(spare).max(self.floor).max(kept_network) / MIB * MIB;
         let room = shared.saturating_sub(wanted.network);
         let share = wanted.managed as f64 / (wanted.managed + wanted.task_heap).max(1) as f64;
-        wanted.managed = (room as f64 * share) as u64 / MIB * MIB;
+        let by_share = (room as f64 * share) as u64 / MIB * MIB;
+        wanted.managed = match room.checked_sub(task_heap).filter(|most| *most >= managed) {
+            Some(most) => by_share.clamp(managed, most / MIB * MIB),
+            None => by_share,
+        };
         let suffices = |fitted: &Resized| {
             fitted.memory.task_heap.bytes >= least_heap
                 && (wanted.managed > 0 || self.uses_managed != Some(true))

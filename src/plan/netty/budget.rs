@@ -109,7 +109,7 @@ impl Review<'_> {
             ("shuffle", need.shuffle),
             ("RPC", rpc_pool),
             ("batch reads", need.batch_reads),
-            ("other buffers", need.other),
+            ("other buffers", need.other.max(MIB)),
         ];
         let terms = terms.iter().filter(|(_, bytes)| *bytes > 0);
         let terms: Vec<_> = terms.map(|(name, n)| format!("{name} {}", human_size(*n))).collect();
@@ -120,7 +120,7 @@ impl Review<'_> {
         let advised = self.budget.in_any_cluster.advised();
         if let Some(place) = &self.budget.limit {
             let limit = (memory.network.bytes + advised).next_multiple_of(MIB);
-            let help = format!("raise this option to {}", config_size(limit));
+            let help = format!("delete this option, or raise it to {}", config_size(limit));
             return finding.at(place.clone()).help(help);
         }
         let settings =
