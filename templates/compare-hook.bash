@@ -31,7 +31,7 @@ compare_intercept() {
   case $BASH_COMMAND in
   exec*JAVA_RUN*) exec() { "$@"; exit; } ;;
   # A running daemon may be writing to these files.
-  'exec '[12]'>'*) out=/dev/null err=/dev/null ;;
+  exec*'>'*) out=/dev/null err=/dev/null ;;
   esac
 }
 

@@ -82,6 +82,10 @@ fn compare_role(context: &Context, recorder: &Recorder, bin: &Path, role: Role) 
         Report { script: role.script(), neither_starts: None, differences: Vec::new() };
     match (stock, ours) {
         (Err(_), Err(error)) => report.neither_starts = Some(error.message),
+        // The script does start a JVM without the role's jar, which then finds no main class.
+        (Ok(_), Err(error)) if error.code == "no-jar" => {
+            report.neither_starts = Some(error.message)
+        }
         (Ok(_), Err(error)) => return Err(refused(error, role)),
         (stock, Ok(Prepared { config, facts, plan })) => {
             let comparison = Comparison {

@@ -138,7 +138,12 @@ impl JvmOptions {
         args.extend(match role {
             Role::YarnSession => Some(Source::Added("-Xmx512m".into())),
             Role::KubernetesTaskManager => {
-                Source::variable(env, "FLINK_TM_JVM_MEM_OPTS", Syntax::Quotes)
+                let name = "FLINK_TM_JVM_MEM_OPTS";
+                Some(Source::Variable(
+                    name,
+                    env.get(name).unwrap_or_default().into(),
+                    Syntax::Quotes,
+                ))
             }
             _ => None,
         });

@@ -89,7 +89,9 @@ fn assert_same(
             comparable(sandbox.record(command.envs(variables.iter().copied())))
         });
         assert_eq!(ours.args, stock.args, "{version} {role:?} {arguments:?}");
-        assert_eq!(ours.env, stock.env, "{version} {role:?} {arguments:?}");
+        for name in ours.env.keys().chain(stock.env.keys()) {
+            assert_eq!(ours.env.get(name), stock.env.get(name), "{version} {role:?} {name}");
+        }
     }
 }
 
