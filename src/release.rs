@@ -141,6 +141,7 @@ impl Feature {
     /// The first patch release of `line` that has it.
     fn first_patch(self, line: Line) -> u32 {
         match (self, line) {
+            (Feature::JobManagerPairsFirst, (1, 15)) => 3,
             (Feature::RpcOnNetty4, (1, 19)) => 2,
             (Feature::RpcOnNetty4, (1, 20)) => 1,
             _ => 0,

@@ -8,6 +8,7 @@ pub mod properties;
 mod standard;
 mod write;
 mod yaml;
+mod yaml_bounds;
 
 use std::{collections::HashMap, ffi::OsString, sync::Arc};
 

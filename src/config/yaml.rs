@@ -56,12 +56,17 @@ impl Node<'_> {
 }
 
 pub fn parse(text: &str) -> Result<Node<'_>, Error> {
+    super::yaml_bounds::check(text)?;
     let mut state = State { text, last_key_end: 0, values: 0, bytes: 0, exceeded: None };
     let root = Seed { state: &mut state, depth: 0, path_bytes: 0 };
     let parsed = root.deserialize(serde_yaml::Deserializer::from_str(text));
     parsed.map_err(|error| {
         state.exceeded.unwrap_or_else(|| {
             let message = error.to_string();
+            // The library has a limit of its own on aliases.
+            if message.starts_with("repetition limit") {
+                return Error::TooMuchText;
+            }
             let problem = message.split(" at line ").next().unwrap_or_default().into();
             Error::Syntax {
                 offset: error.location().map_or(state.last_key_end, |at| at.index()),

@@ -71,22 +71,7 @@ impl Comparison<'_> {
                 let list = if side == Side::Stock { stock } else { ours };
                 let reason =
                     self.reason(side, &list[index]).or_else(|| self.java_reason(&list[index]));
-                // The word after a secret's start may be the rest of it.
-                let is_sensitive = list[index.saturating_sub(1)..=index]
-                    .iter()
-                    .any(|word| secret::holds_secret(word));
-                let shown = match secret::mask_text(&list[index]) {
-                    masked
-                        if masked == list[index]
-                            && is_sensitive
-                            && !masked.starts_with('-')
-                            && side == Side::Stock =>
-                    {
-                        secret::MASK.into()
-                    }
-                    masked => masked,
-                };
-                add(&mut differences, side, shown, reason);
+                add(&mut differences, side, shown(&list[index], ours), reason);
             }
         }
         differences
@@ -166,7 +151,6 @@ impl Comparison<'_> {
             is_list
                 || source.text().to_string_lossy().contains(|c| "\"'`$|;&<>()*?#{}\\\n".contains(c))
         };
-        let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
         let written: String =
             sources().map(|source| source.text().to_string_lossy().into_owned()).collect();
         let split = options.preview(&self.plan.variables(0)).unwrap_or_default();
@@ -179,6 +163,18 @@ impl Comparison<'_> {
 }
 
 const EMPTY_ENTRY: &str = "(empty class path entry)";
+
+fn letters(text: &str) -> String {
+    text.replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+/// The script may have split a secret, and only its first piece looks like one.
+fn shown(word: &str, ours: &[String]) -> String {
+    let mut secrets = ours.iter().filter(|whole| secret::holds_secret(whole));
+    let is_piece =
+        !secret::holds_secret(word) && secrets.any(|whole| letters(whole).contains(&letters(word)));
+    if is_piece { secret::MASK.into() } else { secret::mask_text(word) }
+}
 
 /// The arguments, with the class path spread into its entries.
 fn words(argv: &[OsString]) -> Vec<String> {

@@ -47,7 +47,7 @@ fn compare_gives_the_reason_for_each_difference_and_runs_nothing() {
     // The stock script would run this Java, and this command, and would empty the `.out` file.
     sandbox.add_config(&format!(
         "env.java.home: {}\nenv.stdout-err.redirect-to-file: true\n\
-         env.java.opts.taskmanager: -Da=\"x y\" -Db=$(touch ran) -Dpassword=\"top secret\"",
+         env.java.opts.taskmanager: -Da=\"x y\" -Db=$(touch ran) -Dpassword=\"a top secret\"",
         sandbox.java_home.display()
     ));
     let out = sandbox.write("flink/log/flink-tester-taskexecutor-0-host.out", "kept");
