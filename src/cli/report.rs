@@ -8,6 +8,9 @@ use crate::role::Manager;
 pub struct ExplainArgs {
     /// The process to explain [default: each that has a size]
     pub role: Option<Manager>,
+    /// With `--mode yarn`: show the sizes that `yarn submit --fill` gives
+    #[arg(long)]
+    pub fill: bool,
 }
 
 #[derive(Debug, Args)]

@@ -72,6 +72,7 @@ fn findings(survey: &Survey, role: Option<Manager>) -> Vec<Diagnostic> {
     };
     findings.extend(lint::run(&subject));
     findings.extend(ignored_file(survey));
+    findings.extend(super::yarn::findings(survey));
     findings
 }
 

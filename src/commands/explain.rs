@@ -12,8 +12,15 @@ use crate::{
 };
 
 pub fn run(context: &Context, args: &ExplainArgs) -> Result<Exit> {
-    let survey = Survey::new(context)?;
+    let mut survey = Survey::new(context)?;
+    if args.fill {
+        let unfit = || Diagnostic::usage("--fill needs --mode yarn, and a size for both processes");
+        survey.setup.config =
+            survey.yarn_containers()?.ok_or_else(unfit)?.filled(&survey.setup.config);
+    }
     let mut findings = survey.setup.notes.clone();
+    let yarn = survey.yarn_containers().map_err(|error| findings.push(error)).unwrap_or(None);
+    findings.extend(yarn.iter().flat_map(|containers| containers.refusals(&survey.setup.config)));
     let (mut processes, mut without_size) = (Vec::new(), Vec::new());
     for manager in survey::managers(args.role) {
         let explained = survey.process(manager).and_then(|process| {
@@ -34,7 +41,7 @@ pub fn run(context: &Context, args: &ExplainArgs) -> Result<Exit> {
     }));
     if !processes.is_empty() {
         let (release, file) = (survey.setup.config.release, survey.setup.file.as_deref());
-        let report = Report { release, mode: context.mode(), file, processes };
+        let report = Report { release, mode: context.mode(), file, processes, yarn };
         match context.options.json {
             true => output::json(&explain::json(&report))?,
             false => output::text(&explain::text(&report))?,

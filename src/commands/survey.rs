@@ -8,6 +8,7 @@ use crate::{
     host,
     plan::outline::Outline,
     role::{Manager, Mode},
+    yarn::{ContainerJvm, Containers},
 };
 
 pub struct Survey<'a> {
@@ -57,11 +58,27 @@ impl<'a> Survey<'a> {
     }
 
     pub fn process(&self, manager: Manager) -> Result<Surveyed> {
+        if self.context.mode() == Mode::Yarn {
+            let outline = ContainerJvm::new(&self.setup.config, manager)?.outline;
+            return Ok(Surveyed { outline, container: None });
+        }
         let mut config = self.setup.config.clone();
         let container = self.context.container(&mut config, Some(manager))?;
         let major = self.java.as_ref().and_then(|java| java.major);
         let role = (manager, self.context.mode());
         Ok(Surveyed { outline: Outline::new(config, &self.context.env, role, major)?, container })
+    }
+
+    /// None in the other modes, and for a file that sizes only one of the two processes.
+    pub fn yarn_containers(&self) -> Result<Option<Containers>> {
+        if self.context.mode() != Mode::Yarn {
+            return Ok(None);
+        }
+        let scheduler = host::yarn::scheduler(&self.setup.config, &self.context.env)?;
+        match Containers::predict(&self.setup.config, scheduler) {
+            Err(error) if error.code == "no-size" => Ok(None),
+            predicted => predicted.map(Some),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use super::{
     context::{Context, Setup},
     foreground, output,
+    survey::Survey,
 };
 use crate::{
     cli::{ArgumentFormat, Setting, YarnCommand, YarnLine},
@@ -12,8 +13,8 @@ use crate::{
     diagnostic::{Diagnostic, Exit, Origin, Result},
     facts::Facts,
     host, render,
-    role::{Role, Style},
-    yarn::{self, Submission, SubmitLine, Target, keys},
+    role::{Manager, Role, Style},
+    yarn::{self, ContainerJvm, Submission, SubmitLine, Target, keys},
 };
 
 pub fn run(context: Context, command: YarnCommand) -> Result<Exit> {
@@ -92,6 +93,20 @@ fn plan(context: &Context, setup: Setup, line: SubmitLine) -> Result<Submission>
         config.push(Entry::new(keys::YARN_APPLICATION_ID.name, id, origin));
     }
     Submission::new(&line, &config, host::yarn::scheduler(&merged, &context.env)?)
+}
+
+/// The rules that `check --mode yarn` adds.
+pub fn findings(survey: &Survey) -> Vec<Diagnostic> {
+    let config = &survey.setup.config;
+    let mut findings = match survey.yarn_containers() {
+        Ok(Some(containers)) => containers.findings(config),
+        Ok(None) => return Vec::new(),
+        Err(error) => vec![error],
+    };
+    findings.extend(Target::choose(None, config).err());
+    let jvms = Manager::BOTH.map(|manager| ContainerJvm::new(config, manager));
+    findings.extend(jvms.iter().flatten().flat_map(ContainerJvm::findings));
+    findings
 }
 
 fn report(submission: &Submission) {

@@ -55,8 +55,7 @@ impl Outline {
         java_major: Option<u32>,
     ) -> Result<Outline> {
         let memory = memory::derive(&config, manager, mode)?;
-        // On YARN no script runs, and the containers do not get this environment.
-        let env = if mode == Mode::Yarn { Environment::default() } else { env.clone() };
+        let env = env.clone();
         let role = (manager.role(), Style::Daemon);
         let mut options =
             JvmOptions::new(&config, &env, role, java_major, Some(&memory)).preview(&env)?;

@@ -6,11 +6,9 @@ use crate::{
     container::allocator::GLIBC_ARENAS,
     diagnostic::{Diagnostic, Origin, Result},
     facts::Environment,
-    memory::Memory,
     plan::{
-        conflicts,
-        netty::{self, Netty},
-        options::{JvmOption, JvmOptions, Source},
+        options::{JvmOptions, Source},
+        outline::Outline,
     },
     role::{Manager, Mode, Style},
     secret,
@@ -22,43 +20,47 @@ pub struct ContainerJvm<'a> {
     /// The settings that Flink takes JVM options from, in its order.
     sources: Vec<Entry>,
     /// The variables that the configuration sets in the container.
-    pub env: Environment,
-    /// The memory flags and the user's options.
-    pub options: Vec<JvmOption>,
-    pub netty: Netty,
-    pub warnings: Vec<Diagnostic>,
+    env: Environment,
+    pub outline: Outline,
 }
 
 impl<'a> ContainerJvm<'a> {
-    pub fn new(config: &'a Config, memory: &Memory) -> Result<Self> {
-        let manager = memory.manager();
-        // The variables and the Java of this machine do not reach a container.
+    /// No script runs in a container, and neither this machine's variables nor its Java reach it.
+    pub fn new(config: &'a Config, manager: Manager) -> Result<Self> {
         let role = (manager.role(), Style::Daemon);
-        let mut jvm = JvmOptions::new(config, &Environment::default(), role, None, None);
-        jvm.args = memory.jvm_flags().into_iter().map(Source::Added).collect();
-        let mut sources = Vec::new();
-        for source in &mut jvm.opts {
-            if let Source::Setting(entry, _) = source {
-                sources.push(entry.clone());
-                *entry = container_shell::as_meant(entry);
-            }
-        }
+        let options = JvmOptions::new(config, &Environment::default(), role, None, None);
+        let setting = |source| match source {
+            Source::Setting(entry, _) => Some(entry),
+            _ => None,
+        };
+        let sources: Vec<_> = options.opts.into_iter().filter_map(setting).collect();
+        let mut meant = config.clone();
+        sources.iter().for_each(|entry| meant.push(container_shell::as_meant(entry)));
         let env = variables(config, manager);
-        let options = jvm.preview(&env)?;
-        let mut warnings = conflicts::check(&options, Some(memory))?;
-        let jvm = netty::Jvm { major: None, options: &options, env: &env };
-        let netty = netty::decide(config, manager, Some(memory), Mode::Yarn, jvm)?;
-        warnings.extend(netty.warnings.iter().cloned());
+        let mut outline = Outline::new(meant, &env, (manager, Mode::Yarn), None)?;
+        outline.config = config.clone();
         for entry in sources.iter().filter(|entry| must_stay_in_file(entry)) {
             if container_shell::rewritten(entry, config.format)? != entry.text() {
-                warnings.push(cannot_requote(entry));
+                outline.warnings.push(cannot_requote(entry));
             }
         }
-        Ok(ContainerJvm { config, manager, sources, env, options, netty, warnings })
+        Ok(ContainerJvm { config, manager, sources, env, outline })
+    }
+
+    /// For `check`: the options that only the launcher gets into a container whole.
+    pub fn findings(&self) -> Vec<Diagnostic> {
+        let note = |(entry, _): (&Entry, String)| {
+            let message =
+                format!("{} is not quoted for the shells that start a container", entry.key);
+            Diagnostic::info("yarn-quoting", message)
+                .at(entry.place())
+                .help("submit with `yarn submit` or `yarn args`, which quote it")
+        };
+        self.requoted().into_iter().flatten().map(note).collect()
     }
 
     /// The option settings that would break the container's command, each with its safe form.
-    pub fn requoted(&self) -> Result<Vec<(&Entry, String)>> {
+    fn requoted(&self) -> Result<Vec<(&Entry, String)>> {
         let mut requoted = Vec::new();
         for entry in self.sources.iter().filter(|entry| !must_stay_in_file(entry)) {
             let safe = container_shell::rewritten(entry, self.config.format)?;
@@ -76,10 +78,10 @@ impl<'a> ContainerJvm<'a> {
     /// A setting replaces the file's, so it must repeat the user's options. Where those hold a
     /// secret, the JVM gets ours from a variable instead.
     fn netty_setting(&self) -> Result<Option<(String, String)>> {
-        if self.netty.options.is_empty() {
+        if self.outline.netty.options.is_empty() {
             return Ok(None);
         }
-        let added = self.netty.options.join(" ");
+        let added = self.outline.netty.options.join(" ");
         let key = match self.manager {
             Manager::TaskManager => keys::OPTS_TM,
             Manager::JobManager => keys::OPTS_JM,

@@ -6,7 +6,7 @@ use super::keys;
 use super::scheduler::{Limit, OVERRIDE_PREFIX, Scheduler};
 use crate::{
     config::{Config, Entry},
-    diagnostic::{Diagnostic, Edit, Result, Severity},
+    diagnostic::{Diagnostic, Origin, Result, Severity},
     memory::{self, Memory, Why},
     role::{Manager, Mode},
     units::{MIB, config_size},
@@ -68,10 +68,15 @@ impl Containers {
         [&self.jobmanager, &self.taskmanager]
     }
 
-    /// The changes that grow Flink into the memory that YARN grants anyway.
-    pub fn filling(&self, config: &Config) -> Vec<Edit> {
-        let wasteful = self.requests().into_iter().filter(|request| request.unused_mib > 0);
-        wasteful.flat_map(|request| request.grown_to(config, request.granted_mib)).collect()
+    /// `config` with Flink grown into the memory that YARN grants anyway.
+    pub fn filled(&self, config: &Config) -> Config {
+        let mut filled = config.clone();
+        for request in self.requests().into_iter().filter(|request| request.unused_mib > 0) {
+            for (key, size) in request.filling_sizes() {
+                filled.push(Entry::new(key, size, Origin::Launcher("--fill")));
+            }
+        }
+        filled
     }
 
     /// Requests that YARN will refuse (errors) or may refuse (warnings).
@@ -141,12 +146,12 @@ impl Request {
 
     /// A larger total alone would go to the JVM overhead, or be refused, where the sizes inside it
     /// are set. Those then grow with it, and a set heap takes all of the gain.
-    fn grown_to(&self, config: &Config, total_mib: u64) -> Vec<Edit> {
+    fn filling_sizes(&self) -> Vec<(&str, String)> {
         let keys = keys::of(self.manager());
         let envelope = self.memory.envelope();
-        let gain = total_mib * MIB - envelope.process.bytes;
+        let gain = self.granted_mib * MIB - envelope.process.bytes;
         let heap = self.memory.user_heap();
-        let mut sizes = vec![(keys.process.name, total_mib * MIB)];
+        let mut sizes = vec![(keys.process.name, self.granted_mib * MIB)];
         if matches!(envelope.flink.why, Why::Set(_)) || matches!(heap.why, Why::Set(_)) {
             sizes.push((keys.flink.name, envelope.flink.bytes + gain));
         }
@@ -158,7 +163,7 @@ impl Request {
                 sizes.push((keys::TM_MANAGED.name, memory.managed.bytes));
             }
         }
-        sizes.into_iter().map(|(key, bytes)| config.setting(key, config_size(bytes))).collect()
+        sizes.into_iter().map(|(key, bytes)| (key, config_size(bytes))).collect()
     }
 
     /// Points at the setting that the total follows from.
@@ -181,7 +186,7 @@ impl Request {
         );
         let warning = self.at_size(Diagnostic::warning("yarn-rounding", message));
         cite(warning, step, "containers come in steps of", " MiB").fix(
-            self.grown_to(config, *granted_mib),
+            self.filling_sizes().into_iter().map(|(key, size)| config.setting(key, size)).collect(),
             "uses the whole container, as `yarn submit --fill` does",
         )
     }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     config::{Config, Entry, Format},
-    diagnostic::{Diagnostic, Edit, Origin, Result, Severity},
+    diagnostic::{Diagnostic, Origin, Result, Severity},
     release::Feature,
     role::Role,
     units::config_size,
@@ -102,8 +102,7 @@ impl Submission {
             let warning = Diagnostic::warning("yarn-site", message);
             self.warnings.push(warning.help("set HADOOP_CONF_DIR to the folder that holds it"));
         }
-        let growth: Vec<Edit> = if fill { as_set.filling(config) } else { Vec::new() };
-        let config = &config.edited(&growth);
+        let config = if fill { &as_set.filled(config) } else { config };
         let containers = Containers::predict(config, scheduler)?;
 
         for key in keys::ALL.iter().filter(|key| key.name.contains(".memory.")) {
@@ -116,13 +115,13 @@ impl Submission {
         passed.derived(keys::TM_SLOTS.name, containers.slots);
         config.get(keys::PARALLELISM).into_iter().for_each(|entry| passed.put(entry.clone()));
         for request in containers.requests() {
-            let jvm = ContainerJvm::new(config, &request.memory)?;
+            let jvm = ContainerJvm::new(config, request.manager())?;
             for (key, value) in jvm.settings(&containers.scheduler)? {
                 passed.derived(key, value);
             }
             // Options for all roles give the same warning twice.
             let is_new = |warning: &Diagnostic| !self.warnings.contains(warning);
-            let warnings: Vec<_> = jvm.warnings.into_iter().filter(is_new).collect();
+            let warnings: Vec<_> = jvm.outline.warnings.into_iter().filter(is_new).collect();
             self.warnings.extend(warnings);
         }
         self.warnings.extend(passed.entries.iter().filter_map(|entry| cut_short(entry, config)));

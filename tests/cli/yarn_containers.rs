@@ -149,7 +149,7 @@ fn filling_gives_flink_the_whole_container_however_it_is_sized() {
         let step = random.choice(["100", "512", "1024", "4096"]).unwrap();
         let scheduler = scheduler(&site_xml(&[(MINIMUM, step)]));
         let Ok(before) = Containers::predict(&config, scheduler.clone()) else { continue };
-        let after = Containers::predict(&config.edited(&before.filling(&config)), scheduler);
+        let after = Containers::predict(&before.filled(&config), scheduler);
         let after = after.unwrap_or_else(|error| panic!("{text}{error:?}"));
         assert_eq!((after.unused_mib, after.granted_mib), (0, before.granted_mib), "{text}");
         for (before, after) in before.requests().into_iter().zip(after.requests()) {
@@ -170,4 +170,29 @@ fn filling_gives_flink_the_whole_container_however_it_is_sized() {
         filled += 1;
     }
     assert!(filled > 300, "only {filled} configurations were valid");
+}
+
+#[test]
+fn explain_and_check_report_the_containers() {
+    let sandbox = with_site(&[FAIR, ("yarn.scheduler.increment-allocation-mb", "512")]);
+    sandbox.add_config(
+        "parallelism.default: 5\ntaskmanager.numberOfTaskSlots: 2\n\
+         env.java.opts.taskmanager: -XX:OnError=\"kill -9 %p\"\n\
+         env.java.opts.jobmanager: -XX:OnError=\\\"kill -9 %p\\\"",
+    );
+    let explained = |line: &[&str]| {
+        let text = sandbox.run(&[&["explain", "--mode", "yarn"], line].concat());
+        text[text.find("YARN containers").unwrap()..].to_string()
+    };
+    let too_large = "-Dtaskmanager.memory.process.size=9g";
+    let mut shown = [&[][..], &["--fill"], &[too_large]].map(explained).join("\n");
+    let checks = [
+        "check --mode yarn",
+        &format!("check --mode yarn --allow yarn-quoting,yarn-rounding {too_large}"),
+        "explain --fill",
+    ];
+    shown += &format!("\n{}", transcripts(&sandbox, &checks));
+    snapshot!("yarn-explain-and-check", shown);
+    let filled = sandbox.json(&["explain", "--mode", "yarn", "--fill"]);
+    assert_eq!(filled["yarn"], sandbox.json(&["yarn", "args", "--fill"])["containers"]);
 }

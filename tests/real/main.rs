@@ -11,3 +11,4 @@ mod sizing;
 mod ssh;
 mod stock;
 mod systemd;
+mod yarn;

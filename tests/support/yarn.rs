@@ -74,6 +74,7 @@ impl Yarn {
             ("yarn.nodemanager.disk-health-checker.enable", "false"),
             ("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "100"),
             ("yarn.resourcemanager.am.max-attempts", "1"),
+            ("yarn.scheduler.fair.user-as-default-queue", "false"),
             ("yarn.scheduler.capacity.root.queues", "default"),
             ("yarn.scheduler.capacity.root.default.capacity", "100"),
             ("yarn.scheduler.capacity.maximum-am-resource-percent", "1"),

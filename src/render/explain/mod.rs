@@ -11,7 +11,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::style::{BOLD, DIM, paint, printable};
-use crate::{diagnostic::Origin, plan::outline::Outline, release::Release, role::Mode};
+use crate::{
+    diagnostic::Origin, plan::outline::Outline, release::Release, role::Mode, yarn::Containers,
+};
 
 const WIDTH: usize = 100;
 const LABEL_WIDTH: usize = 11;
@@ -21,6 +23,7 @@ pub struct Report<'a> {
     pub mode: Mode,
     pub file: Option<&'a Path>,
     pub processes: Vec<Explanation>,
+    pub yarn: Option<Containers>,
 }
 
 pub struct Explanation {
@@ -67,7 +70,8 @@ pub fn text(report: &Report) -> String {
             topics.iter().map(Topic::text).collect::<String>()
         )
     };
-    report.processes.iter().map(process).collect::<Vec<_>>().join("\n\n")
+    let yarn = report.yarn.iter().map(super::yarn::containers);
+    report.processes.iter().map(process).chain(yarn).collect::<Vec<_>>().join("\n\n")
 }
 
 pub fn json(report: &Report) -> Value {
@@ -85,6 +89,9 @@ pub fn json(report: &Report) -> Value {
             process[topic.label.to_lowercase()] = topic.data.clone();
         }
         all[memory.manager().role().command()] = process;
+    }
+    if let Some(containers) = &report.yarn {
+        all["yarn"] = json!(containers);
     }
     all
 }
