@@ -9,11 +9,13 @@ use super::{
 };
 use crate::{
     cli::{ArgumentFormat, Setting, YarnCommand, YarnLine},
-    config::Entry,
+    config::{Config, Entry},
     diagnostic::{Diagnostic, Exit, Origin, Result},
-    facts::Facts,
-    host, render,
-    role::{Manager, Role, Style},
+    facts::{Environment, Facts},
+    host,
+    lint::{self, Subject},
+    render,
+    role::{Manager, Mode, Role, Style},
     yarn::{self, ContainerJvm, Submission, SubmitLine, Target, keys},
 };
 
@@ -92,7 +94,25 @@ fn plan(context: &Context, setup: Setup, line: SubmitLine) -> Result<Submission>
         let origin = Origin::Launcher("the last session");
         config.push(Entry::new(keys::YARN_APPLICATION_ID.name, id, origin));
     }
+    output::diagnostics(&keys_without_effect(&line, &config));
     Submission::new(&line, &config, host::yarn::scheduler(&merged, &context.env)?)
+}
+
+/// Flink passes over a misspelt or dead key in silence. Those of the file are left to `check`.
+fn keys_without_effect(line: &SubmitLine, file: &Config) -> Vec<Diagnostic> {
+    let mut config = Config::empty(file.release, file.format);
+    line.settings.iter().for_each(|entry| config.push(entry.clone()));
+    let mut findings = lint::run(&Subject {
+        config: &config,
+        mode: Mode::Yarn,
+        env: &Environment::default(),
+        outlines: &[],
+        java: None,
+        machine: None,
+        runs_here: false,
+    });
+    findings.retain(|finding| ["unknown-key", "dead-key"].contains(&finding.code));
+    findings
 }
 
 /// The rules that `check --mode yarn` adds.

@@ -83,6 +83,7 @@ struct Reader {
     seen: HashMap<String, (OsString, String)>,
     /// Each distinct target so far, and how it was written.
     targets: Vec<(Target, String)>,
+    has_q: bool,
 }
 
 impl Reader {
@@ -152,13 +153,11 @@ impl Reader {
                 self.line.job.extend([value].into_iter().chain(rest).map(OsString::from))
             }
             Meaning::Obsolete { why, .. } => {
+                self.has_q |= name == "q";
                 let message = format!("`{written}` is left out: {why}");
                 self.line.warnings.push(Diagnostic::warning("yarn-obsolete-option", message))
             }
-            Meaning::Query => {
-                return Err(Diagnostic::usage(format!("{spelled} submits nothing"))
-                    .help("to see YARN's free resources, use `flink-launcher yarn-session -q`"));
-            }
+            Meaning::Query => return Err(only_a_query(spelled)),
         }
         Ok(())
     }
@@ -279,9 +278,12 @@ impl Reader {
     }
 
     fn finish(mut self) -> Result<SubmitLine> {
-        // To `yarn-session.sh`, -s means slots.
-        if self.line.target == Some(Target::Session)
-            && !self.line.has_program()
+        // To `yarn-session.sh`, -q is a query and -s means slots.
+        let starts_session = self.line.target == Some(Target::Session) && !self.line.has_program();
+        if starts_session && self.has_q {
+            return Err(only_a_query("-q"));
+        }
+        if starts_session
             && let Some((slots, written)) = self.seen.get("-s").cloned()
             && let Some(slots) = slots.to_str().filter(|slots| slots.parse::<u32>().is_ok())
         {
@@ -310,6 +312,11 @@ impl Reader {
 
 fn utf8<'a>(value: &'a OsStr, whose: &str) -> Result<&'a str> {
     value.to_str().ok_or_else(|| Diagnostic::usage(format!("the value of {whose} is not UTF-8")))
+}
+
+fn only_a_query(spelled: &str) -> Diagnostic {
+    Diagnostic::usage(format!("{spelled} submits nothing"))
+        .help("to see YARN's free resources, use `flink-launcher yarn-session -q`")
 }
 
 fn contradiction(first: &str, second: &str) -> Diagnostic {

@@ -1,6 +1,15 @@
 //! `yarn args` and `yarn submit`: targets, formats, and lines as people write them.
 
-use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+use std::{
+    ffi::{OsStr, OsString},
+    os::unix::ffi::OsStrExt,
+};
+
+use flink_launcher::{
+    config::{Config, Format},
+    release::Release,
+    yarn::{Scheduler, Submission, parse_line},
+};
 
 use crate::support::{RELEASES, Sandbox, snapshot};
 
@@ -106,6 +115,7 @@ fn lines_that_cannot_work_start_nothing() {
         "yarn submit -m yarn-cluster -yD a=b@@c job.jar",
         "yarn submit -ytm 2g",
         "yarn submit --target session job.jar",
+        "yarn submit --target session -q",
         "yarn submit --target session -c a.Main",
         "yarn submit -yD 'env.java.opts.taskmanager=-Da=\"x' job.jar",
         "yarn args -yD s3.secret-key=hush",
@@ -122,6 +132,7 @@ fn what_flink_would_pass_over_in_silence_is_said() {
     let lines = [
         "yarn args -yid application_1_0001 -ytm 4g --fill job.jar -ys 2",
         "yarn args -yn 3 -p -1 -Dmetrics.scope.jm=a#b",
+        "yarn args -yD taskmanager.memory.proces.size=4g -yD containerized.heap-cutoff-ratio=0.2",
     ];
     snapshot!("yarn-warnings", transcripts(&sandbox, &lines));
 }
@@ -157,8 +168,8 @@ fn every_format_delivers_any_value_as_the_docs_use_it() {
     assert!(expected.iter().any(|word| word == value));
     let uses = [
         r#"a=$("$0" yarn args "$1") && eval "printf '%s\0' $a""#,
-        r#""$0" yarn args --format lines "$1" >f && mapfile -t a <f && printf '%s\0' "${a[@]}""#,
-        r#""$0" yarn args --format null "$1" | xargs -0 printf '%s\0'"#,
+        r#"l=$("$0" yarn args --format lines "$1") && mapfile -t a <<<"$l" && printf '%s\0' "${a[@]}""#,
+        r#""$0" yarn args --format null "$1" | xargs -0r printf '%s\0'"#,
     ];
     for script in uses {
         let launcher = sandbox.launcher(&[]);
@@ -220,4 +231,34 @@ fn the_users_malloc_settings_win() {
         variables,
         ["-Dcontainerized.taskmanager.env.GLIBC_TUNABLES=glibc.malloc.arena_max=2"]
     );
+}
+
+#[test]
+fn a_translated_line_translates_to_itself() {
+    let vocabulary = words(
+        "-m yarn-cluster -t yarn-per-job -ytm 2g -yjm 1024 -ys 2 -p 3 -yD a=b -D c=d -De='x y' -d \
+         -yt one -c a.B -s path -n -yid application_1_1 -yqu q -py a.py -a job.jar -- = é",
+    );
+    let release = Release::parse("1.20").unwrap();
+    let sizes = b"jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 2g";
+    let config = Config::parse(release, Format::Standard, "config.yaml", sizes).unwrap();
+    let translate = |words: &[OsString]| {
+        let scheduler = Scheduler::read(None, &config)?;
+        Submission::new(&parse_line(words)?, &config, scheduler).map(|done| done.arguments)
+    };
+    let sorted = |mut words: Vec<OsString>| {
+        words.sort();
+        words
+    };
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut translated = 0;
+    for _ in 0..3000 {
+        // Neighbours are picked together, so that most options get their values.
+        let picks = random.choose_multiple(vocabulary.windows(2), 3);
+        let line: Vec<OsString> = picks.concat().into_iter().map(OsString::from).collect();
+        let Ok(once) = translate(&line) else { continue };
+        assert_eq!(sorted(translate(&once).unwrap()), sorted(once), "{line:?}");
+        translated += 1;
+    }
+    assert!(translated > 500, "only {translated} lines were valid");
 }

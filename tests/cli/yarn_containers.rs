@@ -186,9 +186,10 @@ fn explain_and_check_report_the_containers() {
     };
     let too_large = "-Dtaskmanager.memory.process.size=9g";
     let mut shown = [&[][..], &["--fill"], &[too_large]].map(explained).join("\n");
+    let others = "missing-opens,idle-managed-memory";
     let checks = [
-        "check --mode yarn",
-        &format!("check --mode yarn --allow yarn-quoting,yarn-rounding {too_large}"),
+        &format!("check --mode yarn --allow {others}"),
+        &format!("check --mode yarn --allow {others},yarn-quoting,yarn-rounding {too_large}"),
         "explain --fill",
     ];
     shown += &format!("\n{}", transcripts(&sandbox, &checks));

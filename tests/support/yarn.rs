@@ -160,7 +160,7 @@ impl Yarn {
         let scheduler_log = self.resource_manager.output();
         let container = |folder: PathBuf| {
             let id = folder.file_name().unwrap().display();
-            let assigned = format!("Assigned container {id} of capacity <memory:");
+            let assigned = format!("CONTAINERID={id}\tRESOURCE=<memory:");
             let granted = scheduler_log.split_once(&assigned).unwrap().1.split(',').next().unwrap();
             let read = |name| fs::read_to_string(folder.join(name));
             let log = read("jobmanager.log").or_else(|_| read("taskmanager.log")).unwrap();
