@@ -158,6 +158,7 @@ impl Feature {
 }
 
 impl Release {
+    pub const OLDEST: Release = Release { line: OLDEST, patch: None };
     pub const NEWEST: Release = Release { line: NEWEST, patch: None };
 
     /// Reads the leading `X.Y[.Z]` of a version; vendors append their own parts.
@@ -179,7 +180,7 @@ impl Release {
     /// Refuses a release that is too old, and has a note for one that is too new.
     pub fn check_supported(self) -> Result<Option<Diagnostic>> {
         if self.line < OLDEST {
-            let oldest = Release { line: OLDEST, patch: None };
+            let oldest = Release::OLDEST;
             return Err(Diagnostic::config(
                 "old-release",
                 format!("Flink {self} is not supported"),

@@ -44,10 +44,12 @@ pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
 /// A rule that needs only the subject belongs in `lint::RULES`. A mode adds its own findings here.
 fn findings(survey: &Survey, role: Option<Manager>) -> Vec<Diagnostic> {
     let mut findings = survey.setup.notes.clone();
-    let (mut outlines, mut refusals) = (Vec::new(), Vec::new());
+    let (mut outlines, mut refusals, mut room) = (Vec::new(), Vec::new(), None);
     for manager in survey::managers(role) {
         match survey.process(manager) {
             Ok(process) => {
+                let fit = process.container.as_ref().and_then(|container| container.fit.as_ref());
+                room = fit.map(|fit| fit.limit.bytes.saturating_sub(fit.headroom));
                 findings.extend(process.container.map(|c| lint::container::limit(manager, &c)));
                 outlines.push(process.outline);
             }
@@ -69,6 +71,7 @@ fn findings(survey: &Survey, role: Option<Manager>) -> Vec<Diagnostic> {
         java: survey.java.as_ref(),
         machine: survey.machine.as_ref(),
         runs_here: survey.runs_here,
+        room,
     };
     findings.extend(lint::run(&subject));
     findings.extend(ignored_file(survey));

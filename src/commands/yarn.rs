@@ -110,6 +110,7 @@ fn keys_without_effect(line: &SubmitLine, file: &Config) -> Vec<Diagnostic> {
         java: None,
         machine: None,
         runs_here: false,
+        room: None,
     });
     findings.retain(|finding| ["unknown-key", "dead-key"].contains(&finding.code));
     findings

@@ -1,6 +1,6 @@
 //! Every key that some Flink release defines. `scripts/list-keys` writes the table.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use crate::{config::keys, release::Release};
 
@@ -39,36 +39,39 @@ pub enum Verdict {
     Unknown,
 }
 
+static SPANS: LazyLock<BTreeMap<&str, Vec<Span>>> = LazyLock::new(|| {
+    let mut spans: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (key, span) in TABLE.lines().filter_map(row) {
+        spans.entry(key).or_default().push(span);
+    }
+    let always =
+        Span { first: Release::OLDEST, last: Release::NEWEST, standing: Standing::Current };
+    let own = keys::ALL.iter().filter(|key| key.name.starts_with("launcher."));
+    spans.extend(own.map(|key| (key.name, vec![always])));
+    spans
+});
+
+static SPELLINGS: LazyLock<Vec<(&str, Letters)>> =
+    LazyLock::new(|| SPANS.keys().map(|key| (*key, Letters::of(key))).collect());
+
+/// The table as one release sees it.
 pub struct Catalogue {
     release: Release,
-    spans: BTreeMap<&'static str, Vec<Span>>,
-    /// The keys that the release reads, which a misspelt key may be close to.
-    spellings: Vec<(&'static str, Letters)>,
 }
 
 impl Catalogue {
     pub fn of(release: Release) -> Catalogue {
-        let mut spans: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (key, span) in TABLE.lines().filter_map(row) {
-            spans.entry(key).or_default().push(span);
-        }
-        let own = keys::ALL.iter().filter(|key| key.name.starts_with("launcher."));
-        let always = Span { first: release, last: release, standing: Standing::Current };
-        spans.extend(own.map(|key| (key.name, vec![always])));
-        let mut catalogue = Catalogue { release, spans, spellings: Vec::new() };
-        let read = catalogue.spans.keys().filter(|key| catalogue.standing(key).is_some());
-        catalogue.spellings = read.map(|key| (*key, Letters::of(key))).collect();
-        catalogue
+        Catalogue { release }
     }
 
     /// The last release that has `key`, unless the newest does.
     pub fn last_release_with(&self, key: &str) -> Option<Release> {
-        let span = self.spans.get(key)?.last()?;
+        let span = SPANS.get(key)?.last()?;
         (!Release::NEWEST.is_within(span.first, span.last)).then_some(span.last)
     }
 
     fn standing(&self, key: &str) -> Option<Standing> {
-        let mut spans = self.spans.get(key)?.iter();
+        let mut spans = SPANS.get(key)?.iter();
         spans.find(|span| self.release.is_within(span.first, span.last)).map(|span| span.standing)
     }
 
@@ -76,7 +79,7 @@ impl Catalogue {
         if let Some(standing) = self.standing(key) {
             return Verdict::Read(standing);
         }
-        let Some(spans) = self.spans.get(key) else { return Verdict::Unknown };
+        let Some(spans) = SPANS.get(key) else { return Verdict::Unknown };
         match spans.iter().rfind(|span| self.release.is_within(span.first, Release::NEWEST)) {
             Some(span) => Verdict::Removed { last: span.last, successor: self.successor(key) },
             None => Verdict::TooNew { first: spans[0].first, predecessor: self.predecessor(key) },
@@ -85,7 +88,7 @@ impl Catalogue {
 
     /// The name that `key` was later given, if this release reads that.
     fn successor(&self, key: &str) -> Option<&'static str> {
-        let name = self.spans.get(key)?.iter().rev().find_map(|span| match span.standing {
+        let name = SPANS.get(key)?.iter().rev().find_map(|span| match span.standing {
             Standing::Renamed(name) => Some(name),
             _ => None,
         })?;
@@ -97,7 +100,7 @@ impl Catalogue {
 
     fn predecessor(&self, key: &str) -> Option<&'static str> {
         let became_it = |span: &Span| matches!(span.standing, Standing::Renamed(new) if new == key);
-        let mut older = self.spans.iter().filter(|(_, spans)| spans.iter().any(became_it));
+        let mut older = SPANS.iter().filter(|(_, spans)| spans.iter().any(became_it));
         older.find(|(old, _)| self.standing(old) == Some(Standing::Current)).map(|(old, _)| *old)
     }
 
@@ -109,11 +112,10 @@ impl Catalogue {
             8..20 => 1,
             _ => 2,
         };
-        let distances = self
-            .spellings
+        let near = SPELLINGS
             .iter()
             .filter_map(|(key, known)| Some((letters.distance_within(known, most)?, *key)));
-        let (.., key) = distances.min()?;
+        let (_, key) = near.filter(|(_, key)| self.standing(key).is_some()).min()?;
         Some(match self.standing(key) {
             Some(Standing::Renamed(name)) => name,
             _ => key,
@@ -129,8 +131,7 @@ impl Catalogue {
     /// The current keys directly beside `key`.
     pub fn siblings(&self, key: &str) -> Vec<&'static str> {
         let parent = |key| str::rsplit_once(key, '.').map(|(parent, _)| parent);
-        let beside =
-            self.spellings.iter().map(|(known, _)| *known).filter(|k| parent(k) == parent(key));
+        let beside = SPANS.keys().copied().filter(|k| parent(k) == parent(key));
         beside.filter(|known| self.standing(known) == Some(Standing::Current)).collect()
     }
 }

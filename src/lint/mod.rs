@@ -17,13 +17,15 @@ use crate::{
     memory::{self, Memory, TaskManagerMemory},
     plan::outline::Outline,
     role::{Manager, Mode},
+    units::MIB,
 };
 
 type Rule = fn(&Subject) -> Vec<Diagnostic>;
 
 const RULES: &[Rule] = &[
     launch_warnings,
-    names::keys_flink_does_not_favour,
+    names::unknown_dead_or_deprecated_keys,
+    names::dead_variables,
     names::values_cut_at_hash,
     overrides::repeated_keys,
     overrides::outranked_keys,
@@ -50,10 +52,32 @@ pub struct Subject<'a> {
     pub machine: Option<&'a Machine>,
     /// Whether `java` and `machine` are known to be the ones that will run Flink.
     pub runs_here: bool,
+    /// What a container's limit leaves a process.
+    pub room: Option<u64>,
 }
 
 pub fn run(subject: &Subject) -> Vec<Diagnostic> {
-    RULES.iter().flat_map(|rule| rule(subject)).collect()
+    let trial = subject.trial();
+    let findings = RULES.iter().flat_map(|rule| rule(subject));
+    findings.map(|finding| mind_the_limit(finding, &trial, subject.room)).collect()
+}
+
+/// A fix that grows a process past its container works only together with a higher limit.
+fn mind_the_limit(finding: Diagnostic, trial: &Trial, room: Option<u64>) -> Diagnostic {
+    let excess = || {
+        let (room, edits) = (room?, &finding.fix.as_ref()?.edits);
+        edits.iter().find(|edit| keys::bears_on_launch(edit.key()))?;
+        let sizes = trial.outcome(&[])?.into_iter().zip(trial.outcome(edits)?);
+        let sizes = sizes.map(|(old, new)| [old, new].map(|m| m.envelope().process.bytes));
+        sizes.filter(|[old, new]| new > old && *new > room).map(|[_, new]| new - room).max()
+    };
+    match excess() {
+        Some(bytes) => finding.help(format!(
+            "raise the container's memory limit by {} MiB, and",
+            bytes.div_ceil(MIB)
+        )),
+        None => finding,
+    }
 }
 
 /// Both processes read the same file, and so may give the same finding.
@@ -109,6 +133,13 @@ impl Trial {
             memory::derive_without_fix(&config.edited(edits), *manager, self.mode).ok()
         };
         self.sized.iter().map(derive).collect()
+    }
+
+    /// Whether `key` belongs to a process that cannot start, or that was not asked about.
+    fn is_blind_to(&self, key: &str) -> bool {
+        let is_sized = |manager| self.sized.iter().any(|(sized, _)| *sized == manager);
+        let mut owners = Manager::BOTH.into_iter().filter(|m| key.starts_with(m.role().command()));
+        keys::bears_on_launch(key) && owners.any(|manager| !is_sized(manager))
     }
 
     fn accepts(&self, edits: &[Edit]) -> bool {

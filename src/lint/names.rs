@@ -1,12 +1,14 @@
 //! Keys that are misspelt, dead or deprecated, and values that Flink cuts short.
 
+use std::collections::HashSet;
+
 use super::{
     Subject, Trial,
     catalogue::{Catalogue, Standing, Verdict},
 };
 use crate::{
-    config::{Config, Entry, Format, Value, keys},
-    diagnostic::{Diagnostic, Origin},
+    config::{Config, Entry, Value, keys},
+    diagnostic::{Diagnostic, Edit, Origin, Place},
     memory::{self, Memory},
     release::Feature,
     role::{Manager, Mode},
@@ -17,6 +19,12 @@ use crate::{
 /// Jobs and plugins may read keys of their own, but not under these prefixes.
 const CLOSED: [&str; 4] = ["taskmanager.memory.", "jobmanager.memory.", "env.java.", "launcher."];
 
+/// Each one may cost a search of the whole table.
+const MAX_FINDINGS: usize = 1000;
+/// A longer value is easier renamed than pasted.
+const MAX_PASTED: usize = 80;
+const IMAGE_KEY: &str = "query.server.port";
+
 /// Keys of the memory model before 1.10, and the keys that took over their jobs.
 const BEFORE_THE_MODEL: [(&str, Option<&keys::Key>); 5] = [
     ("taskmanager.memory.fraction", Some(keys::TM_MANAGED_FRACTION)),
@@ -26,17 +34,36 @@ const BEFORE_THE_MODEL: [(&str, Option<&keys::Key>); 5] = [
     ("containerized.heap-cutoff-min", Some(keys::TM_OVERHEAD_MIN)),
 ];
 
-pub fn keys_flink_does_not_favour(subject: &Subject) -> Vec<Diagnostic> {
+pub fn unknown_dead_or_deprecated_keys(subject: &Subject) -> Vec<Diagnostic> {
     let config = subject.config;
     let catalogue = Catalogue::of(config.release);
     let judge = Judge { config, mode: subject.mode, catalogue, trial: subject.trial() };
     // A line that Flink drops has its own finding.
-    let dropped: std::collections::HashSet<_> =
-        config.dropped.iter().map(|d| d.origin.to_string()).collect();
+    let dropped: HashSet<_> = config.dropped.iter().map(|d| d.origin.to_string()).collect();
     let is_users = |entry: &&Entry| {
         !matches!(entry.origin, Origin::Launcher(_)) && !dropped.contains(&entry.origin.to_string())
     };
-    config.effective().filter(is_users).filter_map(|entry| judge.finding(entry)).collect()
+    let mut all = config.effective().filter(is_users).filter_map(|entry| judge.finding(entry));
+    let mut shown: Vec<_> = all.by_ref().take(MAX_FINDINGS).collect();
+    if let (Some(last), Some(_)) = (shown.last_mut(), all.next()) {
+        last.notes
+            .push(format!("after {MAX_FINDINGS} findings, the remaining keys are not judged"));
+    }
+    shown
+}
+
+pub fn dead_variables(subject: &Subject) -> Vec<Diagnostic> {
+    let release = subject.config.release;
+    let finding = |manager| {
+        let name = keys::of(manager).old_heap_variable;
+        subject.env.get(name).filter(|_| !release.has(Feature::OldMemoryKeys))?;
+        let finding =
+            Diagnostic::warning("dead-key", format!("{name} has no effect in Flink {release}"));
+        let heir = keys::heir_of_old_heap(manager, subject.mode).name;
+        let place = Place { origin: Origin::Variable(name), text: String::new() };
+        Some(finding.at(place).help(format!("unset it, and use {heir}")))
+    };
+    Manager::BOTH.into_iter().filter_map(finding).collect()
 }
 
 pub fn values_cut_at_hash(subject: &Subject) -> Vec<Diagnostic> {
@@ -45,7 +72,7 @@ pub fn values_cut_at_hash(subject: &Subject) -> Vec<Diagnostic> {
         true => "move to config.yaml, where a quoted value may hold one",
         false => "use a value without one",
     };
-    let finding = |place: &crate::diagnostic::Place| {
+    let finding = |place: &Place| {
         Diagnostic::warning("cut-value", "Flink cuts this value at its `#`")
             .at(place.clone())
             .note("in flink-conf.yaml a `#` starts a comment anywhere, even between quotes")
@@ -133,6 +160,13 @@ impl Judge<'_> {
 
     fn unknown(&self, entry: &Entry) -> Option<Diagnostic> {
         let key = entry.key.as_str();
+        if key == IMAGE_KEY {
+            let finding = Diagnostic::info("unknown-key", format!("there is no key {key}"));
+            let finding = finding
+                .at(entry.place())
+                .note("Flink's Docker image writes it, and nothing reads it");
+            return Some(self.replace(finding, entry, None));
+        }
         let is_closed = CLOSED.iter().any(|prefix| key.starts_with(prefix));
         if keys::bears_on_launch(key) || !is_closed && self.catalogue.is_below_a_key(key) {
             return None;
@@ -140,27 +174,52 @@ impl Judge<'_> {
         let finding =
             Diagnostic::warning("unknown-key", format!("there is no key {key}")).at(entry.place());
         if let Some(meant) = self.catalogue.nearest(key) {
-            let finding = finding.note(format!("it is close to {meant}"));
+            let mut finding = finding.note(format!("it is close to {meant}"));
+            if secret::is_sensitive(meant) {
+                // The slip may be in the very word that marks a secret.
+                finding.places[0].text = format!("{key}: {}", secret::MASK);
+            }
             return Some(self.replace(finding, entry, Some(meant)));
         }
         if !is_closed {
             return None;
         }
-        let siblings = self.catalogue.siblings(key);
-        let mut edits = vec![self.config.removal(key)];
-        let is_bound = |name: &&&str| name.ends_with(".min") || name.ends_with(".max");
-        let bounds: Vec<_> = siblings.iter().filter(is_bound).collect();
-        if let (true, Ok(bytes), 2) = (key.ends_with(".size"), entry.size(), bounds.len()) {
-            let finding = finding.note("to fix this region's size, set its .min and .max alike");
-            let pins =
-                bounds.iter().rev().map(|name| self.config.setting(name, config_size(bytes)));
-            let pinned = [edits.clone(), pins.collect()].concat();
-            return Some(finding.fix(if self.trial.accepts(&pinned) { pinned } else { edits }, ""));
+        let mut near = self.catalogue.siblings(key);
+        if let Some(finding) = self.with_bounds(finding.clone(), entry, &near) {
+            return Some(finding);
         }
-        let completed = siblings.is_empty().then(|| self.catalogue.siblings(&format!("{key}.")));
-        Some(match &completed.unwrap_or(siblings)[..] {
-            [] => finding.fix(std::mem::take(&mut edits), ""),
-            names => finding.note(format!("there are {}", names.join(", "))).fix(edits, ""),
+        // `taskmanager.memory.process` lacks its last part.
+        let below = self.catalogue.siblings(&format!("{key}."));
+        near = if below.is_empty() { near } else { below };
+        Some(match near[..] {
+            [] => self.replace(finding, entry, None),
+            [only] if only.starts_with(key) => self.replace(finding, entry, Some(only)),
+            _ => self.replace(finding.note(format!("there are {}", near.join(", "))), entry, None),
+        })
+    }
+
+    /// For the `.size` of a region that has only a fraction between two bounds.
+    fn with_bounds(
+        &self,
+        finding: Diagnostic,
+        entry: &Entry,
+        siblings: &[&str],
+    ) -> Option<Diagnostic> {
+        let region = entry.key.strip_suffix(".size")?;
+        let bounds = ["min", "max"].map(|bound| format!("{region}.{bound}"));
+        siblings.contains(&bounds[0].as_str()).then_some(())?;
+        let finding = finding.note("to give this region one size, set its .min and .max alike");
+        if self.trial.is_blind_to(&bounds[0]) {
+            return Some(finding.help(format!("use {} in its place", bounds.join(" and "))));
+        }
+        let size = config_size(units::parse_size_leniently(&entry.text())?);
+        let mut edits = vec![self.config.removal(&entry.key)];
+        edits.extend(bounds.map(|bound| self.config.setting(&bound, &size)));
+        Some(match self.trial.accepts(&edits) {
+            true => finding.fix(edits.clone(), self.effect(&edits)),
+            false => {
+                self.replace(finding.note(format!("the other sizes rule out {size}")), entry, None)
+            }
         })
     }
 
@@ -170,6 +229,9 @@ impl Judge<'_> {
         let Some(name) = name else { return finding.fix(removal, "") };
         if let Some(other) = self.config.by_name(name) {
             return finding.note(format!("{name} is set at {}", other.origin)).fix(removal, "");
+        }
+        if self.trial.is_blind_to(name) {
+            return finding.help(format!("use {name} in its place"));
         }
         let Some(value) = self.pasteable(entry, name) else {
             return finding.help(format!("rename it to {name}"));
@@ -186,19 +248,20 @@ impl Judge<'_> {
     /// The value as `name` takes it, if it is no secret and needs no quotes.
     fn pasteable(&self, entry: &Entry, name: &str) -> Option<String> {
         let Value::Text(text) = &entry.value else { return None };
-        let is_bare = |c: char| c.is_ascii_alphanumeric() || "-_./:=+, ".contains(c);
-        let is_yaml = self.config.format == Format::Standard;
-        let needs_quotes =
-            text.contains(": ") || text.ends_with(':') || is_yaml && text.starts_with("- ");
         let is_secret = secret::is_sensitive(name) || secret::mask_value(&entry.key, text) != *text;
         let counts_mebibytes = entry.key.ends_with(".mb") || entry.key.ends_with("cutoff-min");
         let unit = if counts_mebibytes && text.parse::<u32>().is_ok() { "m" } else { "" };
-        let is_plain = (1..=80).contains(&text.len()) && text.chars().all(is_bare) && !needs_quotes;
+        let reads_back = || {
+            let (release, line) = (self.config.release, format!("{name}: {text}"));
+            let pasted = Config::parse(release, self.config.format, "", line.as_bytes());
+            pasted.is_ok_and(|pasted| pasted.by_name(name).is_some_and(|e| e.value == entry.value))
+        };
+        let is_plain = text.len() <= MAX_PASTED && !text.contains(char::is_control) && reads_back();
         (is_plain && !is_secret).then(|| format!("{text}{unit}"))
     }
 
     /// A dead key that comes to life can resize the heap.
-    fn effect(&self, edits: &[crate::diagnostic::Edit]) -> String {
+    fn effect(&self, edits: &[Edit]) -> String {
         if !edits.iter().any(|edit| keys::bears_on_launch(edit.key())) {
             return String::new();
         }

@@ -27,11 +27,11 @@ pub fn sizes_without_unit(subject: &Subject) -> Vec<Diagnostic> {
         }
     };
     // For a process that cannot start, its own error says so.
-    let starts = |entry: &&Entry| {
-        subject.outlines.iter().any(|o| entry.key.starts_with(o.memory.manager().role().command()))
-    };
     let sizes = subject.config.effective().filter(|entry| keys::bears_on_launch(&entry.key));
-    sizes.filter(starts).filter(|entry| memory::lacks_unit(entry)).map(finding).collect()
+    sizes
+        .filter(|entry| memory::lacks_unit(entry) && !trial.is_blind_to(&entry.key))
+        .map(finding)
+        .collect()
 }
 
 /// The settings from which the size of the whole process follows.
@@ -123,11 +123,11 @@ pub fn total_unsuited_to_mode(subject: &Subject) -> Vec<Diagnostic> {
         ),
         _ => (
             "a process in a container is best sized by process.size",
-            "that is the size of the container; from other sizes it follows only by arithmetic",
+            "only process.size fixes the container's size; from any other size it is derived",
         ),
     };
     let finding = at_all(Diagnostic::info("size-by", message).note(reason), &entries);
-    Vec::from_iter((!edits.is_empty()).then(|| finding.fix(edits, "the same size as now")))
+    Vec::from_iter((!edits.is_empty()).then(|| finding.fix(edits, "the same size, to the MiB")))
 }
 
 pub fn too_few_network_buffers(subject: &Subject) -> Vec<Diagnostic> {

@@ -11,11 +11,14 @@ use crate::{
     },
     plan::outline::Outline,
     role::Mode,
-    units::{MIB, human_size},
+    units::{MIB, config_size, human_size},
 };
 
-/// Less than this is no use to RocksDB, a sorter or a Python worker.
+/// What a fix grants where the default fraction does not fit.
 const USEFUL_PER_SLOT: u64 = 128 * MIB;
+
+/// Heap state cannot be checkpointed incrementally.
+const INCREMENTAL: [&str; 2] = ["execution.checkpointing.incremental", "state.backend.incremental"];
 
 /// A state backend that keeps its state in native memory.
 struct Native<'a> {
@@ -147,6 +150,10 @@ pub fn idle_managed_memory(subject: &Subject) -> Vec<Diagnostic> {
         if backend.as_ref().is_some_and(|(_, name)| !on_heap(name))
             || mode.is_some_and(|mode| !mode.text().eq_ignore_ascii_case("streaming"))
             || first_under(config, &signs).is_some()
+            || INCREMENTAL
+                .iter()
+                .filter_map(|key| config.by_name(key))
+                .any(|e| e.boolean() == Ok(true))
         {
             return None;
         }
@@ -177,7 +184,7 @@ fn without_managed_memory(
     let by_fraction = config.get(keys::TM_MANAGED).is_none();
     let key = if by_fraction { keys::TM_MANAGED_FRACTION } else { keys::TM_MANAGED };
     let mut edits = vec![resize::setting(config, key, "0")];
-    let heap = crate::units::config_size(memory.task_heap.bytes + memory.managed.bytes);
+    let heap = config_size(memory.task_heap.bytes + memory.managed.bytes);
     edits.extend(config.get(keys::TM_TASK_HEAP).map(|entry| entry.set_to(heap)));
     let after = subject.trial().taskmanager(&edits)?;
     Some((edits, after))

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::region::{Range, Region, Why, blame, terms, total};
+use super::region::{Range, Region, Why, blame, terms, total, with_hidden_gap};
 use crate::{
     config::{
         Config,
@@ -152,13 +152,15 @@ impl Model<'_> {
                 let what =
                     if name.ends_with("heap") && !name.starts_with("off") { "a " } else { "" };
                 let message = format!("the {} has no room for {what}{name}", self.manager.title());
-                let sum = human_size(total(&taken).try_into().unwrap_or(u64::MAX));
+                let sum = total(&taken).try_into().unwrap_or(u64::MAX);
                 let note = format!(
-                    "{} already take {sum} of {}",
+                    "{} already take {} of {}",
                     terms(&taken),
+                    human_size(sum),
                     human_size(budget.total.bytes)
                 );
                 let error = Diagnostic::config("no-room", message).note(note);
+                let error = with_hidden_gap(error, sum, budget.total.bytes);
                 Err(blame(blame(error, &[budget.total]), &taken))
             }
         }
@@ -192,6 +194,7 @@ impl Model<'_> {
         let error = Diagnostic::config("sizes-contradict", message)
             .note(format!("{} less {}", budget.total.term(), terms(&taken)))
             .note(format!("leaves {}, {relation} than its {}", left.term(), wanted.term()));
+        let error = with_hidden_gap(error, left.bytes, wanted.bytes);
         blame(error, &[&[budget.total], &taken[..], &[wanted]].concat())
     }
 }

@@ -107,6 +107,14 @@ pub fn blame(diagnostic: Diagnostic, regions: &[&Region]) -> Diagnostic {
     settings.fold(diagnostic, |diagnostic, entry| diagnostic.at(entry.place()))
 }
 
+/// Sizes copied from a report are rounded, and then miss by too little to show in MiB.
+pub fn with_hidden_gap(diagnostic: Diagnostic, one: u64, other: u64) -> Diagnostic {
+    match one != other && human_size(one) == human_size(other) {
+        true => diagnostic.note(format!("the two differ by {}", human_size(one.abs_diff(other)))),
+        false => diagnostic,
+    }
+}
+
 fn overflow(name: &str, parts: &[&Region]) -> Diagnostic {
     blame(
         Diagnostic::config("size-overflow", format!("{name} is too large for Flink to count")),
@@ -146,7 +154,7 @@ impl Range {
             let error = Diagnostic::config("min-above-max", message)
                 .note(format!("{} > {}", min.term(), max.term()))
                 .fix(vec![edit], "");
-            return Err(blame(error, &[&min, &max]));
+            return Err(blame(with_hidden_gap(error, min.bytes, max.bytes), &[&min, &max]));
         }
         Ok(Range { min, max, ..self })
     }

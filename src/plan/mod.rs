@@ -8,6 +8,7 @@ mod exports;
 mod files;
 mod listening;
 pub mod netty;
+pub mod opens;
 pub mod options;
 pub mod outline;
 pub mod words;
@@ -131,6 +132,7 @@ impl Plan {
             let netty = netty::decide(config, manager, memory, mode, jvm)?;
             plan.added_options.extend(netty.options.iter().map(OsString::from));
             plan.warnings.extend(netty.warnings);
+            plan.warnings.extend(opens::replaced(config, jvm));
         }
         Ok(plan)
     }

@@ -95,7 +95,7 @@ fn twenty_starts_at_once_get_twenty_slots() {
 #[test]
 fn a_jvm_that_dies_fails_the_start_and_its_output_outlives_a_restart() {
     let sandbox = sandbox();
-    let said = sandbox.run(&["-Denv.java.opts=-Dfake.crash", "taskmanager", "start"]);
+    let said = sandbox.run(&["-Denv.java.opts.taskmanager=-Dfake.crash", "taskmanager", "start"]);
     let pid = said.split(['(', ')']).nth(1).unwrap();
     snapshot!("start-failed", said.replace(pid, "pid: [PID]"));
     assert!(!sandbox.root.join(PID_FILE).exists());

@@ -4,13 +4,15 @@
 mod support;
 
 mod cgroups;
+mod check;
 mod commands;
 mod container;
 mod daemon;
 mod differences;
 mod entrypoint;
-mod netty;
 mod errors;
+mod explain;
+mod netty;
 mod properties;
 mod size;
 mod sizing_properties;

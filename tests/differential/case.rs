@@ -67,6 +67,10 @@ impl Case {
     }
 
     pub fn derive(&self, mode: Mode) -> Result<Memory> {
+        memory::derive(&self.config()?, self.manager, mode)
+    }
+
+    pub fn config(&self) -> Result<Config> {
         let file = self.file();
         let mut config = Config::parse(self.release, self.format, "file", file.as_bytes())?;
         for Setting { key, value, .. } in self.layer(Layer::CommandLine) {
@@ -74,7 +78,7 @@ impl Case {
         }
         let variables = Manager::BOTH.map(|m| (keys::of(m).old_heap_variable, self.variable(m)));
         config.push_variables(&Environment::from_iter(variables));
-        memory::derive(&config, self.manager, mode)
+        Ok(config)
     }
 
     /// The case after a user has made the edits, touching only the places that they name.

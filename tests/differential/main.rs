@@ -1,5 +1,6 @@
 //! The memory model against real Flink's own classes, on generated configurations.
 
+mod advice;
 mod case;
 mod flink;
 mod generate;

@@ -4,6 +4,7 @@
 mod support;
 
 mod container;
+mod explain;
 mod foreground;
 mod install;
 mod lifecycle;

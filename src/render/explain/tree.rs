@@ -26,7 +26,7 @@ pub struct Row {
 impl Row {
     fn of(depth: usize, region: &Region) -> Row {
         let style = if region.settings().is_empty() { DIM } else { Style::new() };
-        let remarks = vec![(style, why(region))];
+        let remarks = why(region).into_iter().map(|line| (style, line)).collect();
         Row { name: region.name, bytes: region.bytes, area: None, depth, remarks }
     }
 
@@ -81,8 +81,8 @@ pub fn rows(outline: &Outline) -> Vec<Row> {
     rows
 }
 
-fn why(region: &Region) -> String {
-    match &region.why {
+fn why(region: &Region) -> Vec<String> {
+    vec![match &region.why {
         Why::Set(entry) => set(entry),
         Why::Default { .. } => "default".into(),
         Why::Fraction(share) => fraction(share),
@@ -92,11 +92,12 @@ fn why(region: &Region) -> String {
                 Why::Set(entry) => format!("{} {}", bound.name, set(entry)),
                 _ => format!("default {}", bound.name),
             };
-            format!("{moved} to the {bound}; {} is {}", fraction(share), human_size(*unclamped))
+            let from = format!("from {}, {}", human_size(*unclamped), fraction(share));
+            return vec![format!("{moved} to the {bound}"), from];
         }
-        Why::Remainder => "what the others leave".into(),
+        Why::Remainder => "the remainder".into(),
         Why::Sum => "the sum of its parts".into(),
-    }
+    }]
 }
 
 /// An old key is named, since its name does not tell which region it sets.
@@ -116,6 +117,12 @@ fn fraction(share: &Share) -> String {
 }
 
 pub fn text(rows: &[Row]) -> String {
+    // Where one size has a decimal, all get one, so that the digits line up.
+    let has_decimals = rows.iter().any(|row| human_size(row.bytes).contains('.'));
+    let aligned = |bytes| match human_size(bytes) {
+        size if has_decimals && !size.contains('.') => size.replace(" MiB", ".0 MiB"),
+        size => size,
+    };
     let size_width = rows.iter().map(|row| aligned(row.bytes).len()).max().unwrap_or_default();
     let left_width = NAME_WIDTH + size_width + SHARE_WIDTH + 2 * GAP.len();
     let mut text = String::new();
@@ -148,12 +155,6 @@ pub fn text(rows: &[Row]) -> String {
         }
     }
     text
-}
-
-/// Always with one decimal, so that the digits line up.
-fn aligned(bytes: u64) -> String {
-    let size = human_size(bytes);
-    if size.contains('.') { size } else { size.replace(" MiB", ".0 MiB") }
 }
 
 fn percent(bytes: u64, total: u64) -> String {

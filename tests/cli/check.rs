@@ -1,0 +1,223 @@
+//! `check`: its findings, its exit codes, and the page that lists its rules.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use serde_json::Value;
+
+use crate::support::{Sandbox, project, snapshot};
+
+const SIZES: &str =
+    "jobmanager.memory.process.size: 1600m\ntaskmanager.memory.process.size: 1728m\n";
+/// What nearly every small configuration is told.
+const USUAL: &str = "--allow=size-by,idle-managed-memory,missing-opens";
+
+fn report(sandbox: &Sandbox, arguments: &[&str]) -> Value {
+    let output = sandbox.launcher(&[&["check", "--json"], arguments].concat()).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|_| panic!("{}", sandbox.transcript(&output)));
+    assert_eq!(output.status.code(), Some(if report["passed"] == true { 0 } else { 78 }));
+    report
+}
+
+/// Each as `severity code`.
+fn findings(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
+    let report = report(sandbox, arguments);
+    let name = |f: &Value| ["severity", "code"].map(|field| f[field].as_str().unwrap()).join(" ");
+    report["findings"].as_array().unwrap().iter().map(name).collect()
+}
+
+/// The lines, and each shipped size that they do not set themselves.
+fn sandbox_with(version: &str, lines: &str) -> Sandbox {
+    let sandbox = Sandbox::fake(version);
+    let sizes = SIZES.lines().filter(|size| !lines.contains(size.split(' ').next().unwrap()));
+    sandbox.config(sizes.chain(lines.lines()).map(|line| format!("{line}\n")).collect::<String>());
+    sandbox
+}
+
+#[test]
+fn findings_name_the_place_and_a_fix() {
+    let cases = [
+        (
+            "2.3.0",
+            "taskmanager.memory.process.size: 2048m\ntaskmanager.memory.framework.heap.size: 1024m",
+        ),
+        ("2.3.0", "taskmanager.memory.process.size: 4096m\ntaskmanager.memory.flink.size: 1280m"),
+        ("2.3.0", "taskmanager.memory.process.size: 2048\njobmanager.memory.process.size: 500m"),
+        ("2.3.0", "taskmanager.memory.process.size: 1.5g\njobmanager.memory.process.size: 4Gi"),
+        ("2.3.0", "taskmanager.memory.managed.size: 0.3"),
+        ("2.3.0", "taskmanager.memory.task.heap.size: 384m\ntaskmanager.memory.network.min: 128m"),
+        ("2.3.0", "rest.port: 1\nrest.port: 2"),
+        ("2.3.0", "taskmanager.memory.fraction: 0.3\ntaskmanager.heap.size: 1280m"),
+        ("2.3.0", "taskmanager.memory.jvm-overhead.size: 256m\ntaskmanager.memory.managed: 1"),
+        (
+            "2.3.0",
+            "taskmanager.numberoftaskslots: 4\nlauncher.netty.alocator: pooled\nquery.server.port: 6125",
+        ),
+        ("1.16.3", "env.java.opts.all: -ea\ns3.secret-key: abc#def\nrest.port: 1\nrest.port: 2"),
+        (
+            "1.20.5",
+            "jobmanager.heap.mb: 1024\ntaskmanager.network.numberOfBuffers: 2048\nakka.ask.timeout: 1 min",
+        ),
+        (
+            "1.20.5",
+            "env.java.opts: -Da=1\nenv.java.opts.all: -Xmx1g\ntaskmanager.memory.network.min: 64",
+        ),
+        ("2.3.0", "parallelism.default: 400\ntaskmanager.numberOfTaskSlots: 8"),
+        ("2.3.0", "execution.runtime-mode: BATCH\ntaskmanager.memory.managed.fraction: 0"),
+        ("2.3.0", "state.backend.type: forst\nstate.backend.forst.memory.fixed-per-slot: 1g"),
+    ];
+    let run = |(version, lines)| {
+        format!("=== Flink {version}\n{}", sandbox_with(version, lines).run(&["check", USUAL]))
+    };
+    snapshot!("check", cases.map(run).join("\n"));
+}
+
+#[test]
+fn advice_follows_the_mode() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let standalone = sandbox.run(&["check"]);
+    sandbox.config("taskmanager.memory.flink.size: 1280m\nstate.backend.type: rocksdb\nparallelism.default: 2000");
+    let container = ["--mode=container", "--memory-limit=2g", "--allow=missing-opens"];
+    let container = sandbox.run(&[&["check", "taskmanager"], &container[..]].concat());
+    snapshot!("check-modes", standalone + &container);
+}
+
+#[test]
+fn only_errors_fail_unless_it_is_strict() {
+    let sandbox = sandbox_with("2.3.0", "taskmanager.memory.fraction: 0.3");
+    let passes = |arguments: &[&str]| report(&sandbox, arguments)["passed"] == true;
+    assert!(passes(&[]));
+    assert!(!passes(&["--strict"]));
+    assert!(passes(&["--strict", "--allow", "dead-key,missing-opens"]));
+    assert!(!passes(&["--allow=no-room", "-Djobmanager.memory.process.size=500m"]));
+}
+
+#[test]
+fn a_file_alone_is_enough_and_is_not_judged_by_this_machine() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let file = sandbox.write(
+        "ci/flink-conf.yaml",
+        "taskmanager.memory.flink.size: 500t\nenv.java.home: /nowhere",
+    );
+    let mut command = sandbox.launcher(&["check", "taskmanager", "--strict", "--json", "--config"]);
+    let report: Value =
+        serde_json::from_str(&sandbox.succeed(command.arg(file).env_clear())).unwrap();
+    let codes: Vec<_> = report["findings"].as_array().unwrap().iter().map(|f| &f["code"]).collect();
+    let expected = [
+        "assumed-release",
+        "no-java",
+        "missing-opens",
+        "larger-than-machine",
+        "idle-managed-memory",
+    ];
+    assert_eq!(codes, expected);
+}
+
+#[test]
+fn keys_of_jobs_and_plugins_are_left_alone() {
+    let keys = "s3.path.style.access: true\nmetrics.reporter.prom.port: 9249\nmy.job.topic: a\n\
+                kubernetes.jobmanager.labels.team: a\ncontainerized.taskmanager.env.TZ: UTC\n\
+                taskmanager.compute.numa: false\nrest.port: 8081 # a comment\nenv.java.opts.client: -ea";
+    for version in ["1.18.1", "2.3.0"] {
+        assert_eq!(findings(&sandbox_with(version, keys), &[USUAL, "-Drest.port=1"]), [""; 0]);
+    }
+}
+
+#[test]
+fn secrets_stay_out_of_findings() {
+    let lines = "security.ssl.keystore-pasword: hunter2\ns3.secret-key: hunter#2\nfs.token: hunter2\n\
+                 fs.token: hunter3\nenv.java.opts: -Ddb.password=hunter2\n\
+                 state.checkpoints.dir: s3://me:hunter2@bucket/a";
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.write("flink/conf/flink-conf.yaml", format!("{SIZES}{lines}"));
+    let said = sandbox.run(&["check"]) + &sandbox.run(&["check", "--json"]);
+    for code in ["unknown-key", "cut-value", "overridden-key", "deprecated-key", "ignored-file"] {
+        assert!(said.contains(code), "{code} is missing from\n{said}");
+    }
+    assert!(!said.contains("hunter"), "{said}");
+}
+
+#[test]
+fn a_launch_warns_when_own_options_replace_the_shipped_opens() {
+    let warns = |version, options: &str| {
+        let sandbox = sandbox_with(version, &format!("env.java.opts.all: {options}"));
+        sandbox.run(&["taskmanager", "print"]).contains("closed to Flink: java.lang, ")
+    };
+    assert!(warns("2.3.0", "-ea"));
+    assert!(!warns("2.3.0", "--add-opens java.base/java.lang=ALL-UNNAMED"));
+    assert!(!warns("2.3.0", "-ea @options.txt"));
+    assert!(!warns("1.17.2", "-ea"));
+}
+
+/// The code, severity and example of each rule in the page.
+fn documented() -> Vec<[String; 3]> {
+    let page = fs::read_to_string(project().join("docs/check.md")).unwrap();
+    let row = |line: &str| match line.split('|').map(str::trim).collect::<Vec<_>>()[..] {
+        ["", code, severity @ ("error" | "warning" | "note"), _, example, ""] => {
+            Some([code.trim_matches('`'), severity, example].map(String::from))
+        }
+        _ => None,
+    };
+    page.lines().filter_map(row).collect()
+}
+
+#[test]
+fn every_documented_example_gives_its_finding() {
+    for [code, severity, example] in documented().into_iter().filter(|[.., e]| !e.is_empty()) {
+        let items = example.split('`').skip(1).step_by(2);
+        let (arguments, lines): (Vec<_>, Vec<_>) = items.partition(|item| item.starts_with("--"));
+        let version = arguments.iter().find_map(|item| item.strip_prefix("--flink-version "));
+        let sandbox = sandbox_with(version.unwrap_or("2.3"), &lines.join("\n"));
+        let arguments: Vec<_> = arguments.iter().flat_map(|item| item.split(' ')).collect();
+        let found = findings(&sandbox, &arguments);
+        assert!(found.contains(&format!("{severity} {code}")), "{code}: {found:?}");
+    }
+}
+
+fn sources(path: &Path) -> String {
+    match fs::read_dir(path) {
+        Ok(folder) => folder.map(|entry| sources(&entry.unwrap().path())).collect(),
+        Err(_) => fs::read_to_string(path).unwrap(),
+    }
+}
+
+/// The first argument of every constructor of a `Diagnostic` about a configuration.
+fn codes_in(paths: &[&str]) -> BTreeSet<String> {
+    let text: String = paths.iter().map(|path| sources(&project().join(path))).collect();
+    let calls = ["config(", "warning(", "info("].map(|name| format!("Diagnostic::{name}"));
+    let arguments = calls.iter().flat_map(|call| text.split(call).skip(1));
+    let code = |rest: &str| Some(rest.trim_start().strip_prefix('"')?.split('"').next()?.into());
+    arguments.filter_map(code).collect()
+}
+
+#[test]
+fn the_page_lists_every_rule_and_no_other() {
+    let documented: BTreeSet<_> = documented().into_iter().map(|[code, ..]| code).collect();
+    let of_check = codes_in(&[
+        "src/config",
+        "src/lint",
+        "src/memory/envelope.rs",
+        "src/memory/region.rs",
+        "src/plan/conflicts.rs",
+        "src/plan/netty",
+        "src/plan/opens.rs",
+        "src/plan/options.rs",
+        "src/commands/check.rs",
+        "src/yarn/containers.rs",
+    ]);
+    let undocumented: Vec<_> = of_check.difference(&documented).collect();
+    let all = codes_in(&["src"]);
+    let gone: Vec<_> = documented.difference(&all).collect();
+    assert!(undocumented.is_empty() && gone.is_empty(), "{undocumented:?}, {gone:?}");
+}
+
+#[test]
+fn the_page_shows_real_output() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let opens = "env.java.opts.all: \"@opens.txt\"";
+    sandbox.write("config.yaml", format!("{SIZES}{opens}\ntaskmanager.memory.fraction: 0.3\n"));
+    let page = fs::read_to_string(project().join("docs/check.md")).unwrap();
+    let session = page.split("$ flink-launcher ").nth(1).unwrap().split("```").next().unwrap();
+    let (command, output) = session.split_once('\n').unwrap();
+    assert_eq!(sandbox.stdout(&command.split(' ').collect::<Vec<_>>()), output);
+}
