@@ -3,7 +3,7 @@
 
 use std::{fs, io, path::PathBuf};
 
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use flink_launcher::cli::Cli;
 
@@ -16,9 +16,19 @@ fn main() -> io::Result<()> {
         (Shell::Zsh, folder("zsh/site-functions")?.join("_flink-launcher")),
         (Shell::Fish, folder("fish/vendor_completions.d")?.join("flink-launcher.fish")),
     ];
-    for (shell, path) in completions {
-        let mut file = fs::File::create(path)?;
-        clap_complete::generate(shell, &mut Cli::command(), "flink-launcher", &mut file);
-    }
-    Ok(())
+    completions.into_iter().try_for_each(|(shell, path)| fs::write(path, completion(shell)))
+}
+
+fn completion(shell: Shell) -> String {
+    // clap_complete would offer hidden commands too.
+    let all = Cli::command();
+    let mut visible = Command::new("flink-launcher")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(all.get_arguments())
+        .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()));
+    // Its bash script completes nothing after a subcommand if the program's name has a hyphen.
+    let name = if shell == Shell::Bash { "flink_launcher" } else { "flink-launcher" };
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut visible, name, &mut script);
+    String::from_utf8_lossy(&script).replace(" flink_launcher\n", " flink-launcher\n")
 }
