@@ -8,7 +8,10 @@ use std::{
 };
 
 use fs_err::os::unix::fs::symlink;
-use nix::unistd::geteuid;
+use nix::{
+    sys::{stat::futimens, time::TimeSpec},
+    unistd::geteuid,
+};
 
 use crate::{
     container::runtime::RuntimeFolder,
@@ -48,6 +51,11 @@ fn fill(folder: &RuntimeFolder) -> io::Result<()> {
     }
     for (link, target) in &folder.contents.links {
         unless_there(symlink(target, folder.path.join(link)))?;
+    }
+    // Replacing a file makes ext4 flush it. Its time still has to tell when it was merged.
+    if std::fs::read(&folder.config_file).is_ok_and(|old| old == folder.config_text.as_bytes()) {
+        let now = TimeSpec::UTIME_NOW;
+        return Ok(futimens(fs_err::File::open(&folder.config_file)?, &now, &now)?);
     }
     let mut file = tempfile::NamedTempFile::new_in(&folder.path)?;
     file.write_all(folder.config_text.as_bytes())?;

@@ -87,6 +87,7 @@ fn what_is_ambiguous_names_its_line_and_shows_no_value() {
         "a.b: 1 c.d: hunter2",
         "a.b: 1\\ntaskmanager.host=hunter2",
         "state.backend: rocksdb\n  incremental: hunter2",
+        "a.b: 1\n  'é': hunter2",
         "\nJOB_MANAGER_RPC_ADDRESS=hunter2",
         "a.b: ${MISSING}",
         "s3.secret-key: x${hunter2}",

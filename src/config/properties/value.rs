@@ -40,8 +40,11 @@ pub fn read(line: &Line, key: &str, first: &str, after: &[Line]) -> Result<(Opti
     });
     let mut parts = Vec::from_iter(Some(first).filter(|first| !first.is_empty()));
     for next in more.iter().filter(|next| !next.is_blank()) {
-        let looks_nested =
-            next.setting().is_some_and(|(name, _)| next.text[name.len()..].starts_with(": "));
+        let looks_nested = next.setting().is_some_and(|(_, value)| {
+            next.text
+                .strip_suffix(value)
+                .is_some_and(|head| head.ends_with(' ') && head.trim_end().ends_with(':'))
+        });
         if looks_nested && !first.starts_with('{') || next.is_list_item() {
             let help = "write its whole key, and indent it like the line above";
             return Err(next.error(
