@@ -41,7 +41,7 @@ pub struct YarnLine {
     #[arg(long)]
     target: Vec<String>,
     /// The job's parallelism [default: parallelism.default]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", allow_negative_numbers = true)]
     parallelism: Vec<String>,
     /// Grow Flink into the memory that YARN grants anyway
     #[arg(long)]

@@ -131,7 +131,7 @@ fn what_flink_would_pass_over_in_silence_is_said() {
     let sandbox = Sandbox::fake("1.18.1");
     let lines = [
         "yarn args -yid application_1_0001 -ytm 4g --fill job.jar -ys 2",
-        "yarn args -yn 3 -p -1 -Dmetrics.scope.jm=a#b",
+        "yarn args -p -1 -yn 3 -Dmetrics.scope.jm=a#b",
         "yarn args -yD taskmanager.memory.proces.size=4g -yD containerized.heap-cutoff-ratio=0.2",
     ];
     snapshot!("yarn-warnings", transcripts(&sandbox, &lines));
