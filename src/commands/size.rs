@@ -9,6 +9,7 @@ use super::{Context, output};
 use crate::{
     cli::SizeArgs,
     config::Config,
+    container::sizing::headroom,
     diagnostic::{Diagnostic, Exit, Result},
     memory::{
         buffers::{Job, PlanOptions},
@@ -32,7 +33,10 @@ pub fn run(context: &Context, args: &SizeArgs) -> Result<Exit> {
         Some(file) => Shape::Plan(read_plan(file, config, args.parallelism, batch)?),
         None => Shape::Stages { parallelism: args.parallelism.unwrap_or(1), stages: args.stages },
     };
-    let total = args.total.or(context.options.memory_limit);
+    let total = match (args.total, context.options.memory_limit) {
+        (None, Some(limit)) => Some(limit.saturating_sub(headroom(config, limit)?)),
+        (total, _) => total,
+    };
     let workload =
         Workload { shape, slots: args.slots, state_backend: args.state_backend, batch, total };
     let sizing = sizing::size(config, context.mode(), &workload)?;

@@ -115,7 +115,7 @@ fn totals(config: &Config, manager: Manager) -> Vec<&Entry> {
     names.into_iter().filter_map(|key| config.get(key)).collect()
 }
 
-fn headroom(config: &Config, limit: u64) -> Result<u64> {
+pub fn headroom(config: &Config, limit: u64) -> Result<u64> {
     let Some(entry) = config.get(keys::CONTAINER_HEADROOM) else { return Ok(0) };
     entry.read("a size with a unit, such as 256m, or a share of the limit, such as 10%", |text| {
         match text.strip_suffix('%') {

@@ -55,8 +55,11 @@ fn auto_stops_pooling_only_where_rpc_has_a_pool_that_does_not_fit() {
     assert_eq!(with("taskmanager.memory.task.off-heap.size: 44m"), unpooled);
     assert!(with("taskmanager.memory.task.off-heap.size: 45m").is_empty());
     assert!(with("env.java.opts.taskmanager: -XX:MaxDirectMemorySize=1g").is_empty());
-    // On Java 8 Netty's memory does not count against the JVM's limit.
+    // On Java 8, and in 2.3 on Java 25, Netty's memory does not count against the JVM's limit.
     assert!(taskmanager("1.20.5", 8, TIGHT).is_empty());
+    assert!(taskmanager("2.3.0", 25, TIGHT).is_empty());
+    let with_unsafe = format!("{TIGHT}\nenv.java.opts.all: --sun-misc-unsafe-memory-access=allow");
+    assert_eq!(taskmanager("2.3.0", 25, &with_unsafe).len(), 2);
     let wide = "taskmanager.numberOfTaskSlots: 28\nparallelism.default: 560";
     assert_eq!(taskmanager("1.20.5", 17, wide), unpooled);
 }

@@ -164,3 +164,10 @@ fn the_floor_follows_the_network_settings_that_the_release_reads() {
     assert_eq!(floor("1.14.6", "--batch"), 4 * (9 + 17));
     assert_eq!(floor("1.15.4", "--batch"), 4 * (512 + 17));
 }
+
+#[test]
+fn a_memory_limit_fixes_the_total_less_the_headroom() {
+    let line = "size -p 64 -s 8 --stages 3 --memory-limit 4g -D launcher.container.headroom=96m";
+    let answer = Sandbox::fake("2.3.0").json(&words(line));
+    assert_eq!(answer["settings"]["taskmanager.memory.process.size"], "4000m");
+}

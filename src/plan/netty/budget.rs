@@ -41,7 +41,7 @@ impl Budget {
         config: &Config,
         memory: &TaskManagerMemory,
         jvm: Jvm,
-        reflection: bool,
+        uncounted: bool,
     ) -> Budget {
         let derived = direct::left(memory) + memory.network.bytes;
         let own = jvm.direct_limit().and_then(|own| Some((units::parse_size(&own.value)?, own)));
@@ -50,8 +50,8 @@ impl Budget {
         let own = own.map(|(bytes, own)| (if bytes == 0 { heap } else { bytes }, own.place));
         let (limit, place) = own.filter(|(bytes, _)| *bytes != derived).unzip();
         let limit = limit.unwrap_or(derived);
-        // With reflection Netty keeps its own count against the limit, without the network pool.
-        let available = limit.saturating_sub(if reflection { 0 } else { memory.network.bytes });
+        // Where the JVM does not count Netty's memory, the network pool takes none of it away.
+        let available = limit.saturating_sub(if uncounted { 0 } else { memory.network.bytes });
 
         let slots = direct::slots(memory);
         let taskmanagers = direct::default_parallelism(config).unwrap_or(1).div_ceil(slots).max(2);

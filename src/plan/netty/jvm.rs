@@ -58,6 +58,10 @@ impl Jvm<'_> {
         })
     }
 
+    pub(super) fn has(&self, option: &str) -> bool {
+        self.words().any(|(word, _)| word == option)
+    }
+
     /// A limit of the user's that replaces the derived one by coming after it.
     pub(super) fn direct_limit(&self) -> Option<Setting> {
         const FLAG: &str = "-XX:MaxDirectMemorySize=";

@@ -19,6 +19,7 @@ use crate::{
 /// Flink relocates Netty, and the names of its properties with it.
 const ALLOCATOR: &str = "org.apache.flink.shaded.netty4.io.netty.allocator.type";
 const REFLECTION: &str = "org.apache.flink.shaded.netty4.io.netty.tryReflectionSetAccessible";
+const NO_UNSAFE: &str = "org.apache.flink.shaded.netty4.io.netty.noUnsafe";
 /// Governs the RPC connections that a process accepts; `ALLOCATOR` governs those it makes.
 const RPC_ALLOCATOR: &str = "pekko.remote.classic.netty.tcp.bytebuf-allocator-type";
 const NIO: &str = "java.base/java.nio=ALL-UNNAMED";
@@ -95,7 +96,8 @@ pub fn decide(
         Some(Memory::TaskManager(memory)) if manager == Manager::TaskManager => Some(memory),
         _ => None,
     };
-    netty.budget = memory.map(|memory| Budget::new(config, memory, jvm, netty.reflection));
+    let uncounted = netty.reflection || uses_foreign_memory(config.release, jvm);
+    netty.budget = memory.map(|memory| Budget::new(config, memory, jvm, uncounted));
     netty.choose_allocator(config, jvm)?;
     if let (Some(budget), Some(memory)) = (&netty.budget, memory) {
         let review = budget::Review { config, mode, memory, budget, allocator: netty.allocator };
@@ -159,8 +161,7 @@ impl Netty {
         let by_option = own.as_ref().and_then(|own| netty_truth(&own.value));
         let on = by_option.or(asked.map(|(on, _)| on)).unwrap_or(jvm.major == Some(8));
         let works = match jvm.major {
-            // There Netty 4.2 gives up `Unsafe`, and this use of reflection with it.
-            Some(25..) if release.has(Feature::Netty42) => false,
+            _ if uses_foreign_memory(release, jvm) => false,
             Some(21..) => release.has(Feature::NettyReflectsOnJava21),
             _ => true,
         };
@@ -186,6 +187,16 @@ impl Netty {
         self.reflection = on && works && (is_open || jvm.major.is_none_or(|major| major < 16));
         Ok(())
     }
+}
+
+/// From JDK 25 on Netty 4.2 does without `Unsafe` unless told otherwise. It then has no use for
+/// reflection, and takes memory that the JVM does not count.
+fn uses_foreign_memory(release: Release, jvm: Jvm) -> bool {
+    let keeps_unsafe = || {
+        let refuses = jvm.property(NO_UNSAFE).and_then(|own| netty_truth(&own.value));
+        refuses.map_or_else(|| jvm.has("--sun-misc-unsafe-memory-access=allow"), |refuses| !refuses)
+    };
+    matches!(jvm.major, Some(25..)) && release.has(Feature::Netty42) && !keeps_unsafe()
 }
 
 fn asked_allocator(config: &Config) -> Result<Option<(Allocator, &Entry)>> {
