@@ -3,11 +3,13 @@
 //! The library exists for the binary and its tests; its interface is not stable.
 #![deny(clippy::disallowed_methods, clippy::print_stdout, clippy::print_stderr)]
 
+pub mod cache;
 pub mod cli;
 pub mod cluster;
 pub mod config;
 pub mod container;
 pub mod diagnostic;
+pub mod digest;
 pub mod facts;
 pub mod lint;
 pub mod memory;

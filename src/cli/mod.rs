@@ -111,6 +111,9 @@ pub enum Command {
     /// Show how the launcher's commands differ from those of Flink's scripts
     #[command(arg = setting_option())]
     Compare,
+    /// Build the start-up cache, which later launches use by themselves
+    #[command(arg = setting_option())]
+    Warm,
     /// What a shim calls, with its own path and its arguments
     #[command(hide = true)]
     Shim(Forwarded),

@@ -161,6 +161,14 @@ impl Context {
         let mut plan = Plan::new(request, &config, &facts)?;
         plan.exported.extend(&around.variables);
         plan.runtime_folder = around.runtime_folder;
+        let cache = host::cache::status(
+            plan.role,
+            &facts.install,
+            &facts.java,
+            &plan.jvm_options,
+            &facts.env,
+        );
+        plan.added_options.extend(cache.options());
         plan.warnings.splice(..0, notes);
         Ok(Prepared { config, facts, plan })
     }

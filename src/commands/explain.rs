@@ -8,6 +8,7 @@ use super::{
 use crate::{
     cli::ExplainArgs,
     diagnostic::{Diagnostic, Exit, Result, Severity},
+    host,
     render::explain::{self, Explanation, Report, Topic, topics},
 };
 
@@ -60,6 +61,13 @@ fn topics_of(survey: &Survey, process: &Surveyed) -> Result<Vec<Topic>> {
     all.push(topics::netty(outline));
     all.push(topics::java(survey.java.as_ref(), outline.mode));
     all.push(topics::collector(outline.collector(process.machine(survey.machine).as_ref())));
+    if let (Some(install), Some(java)) =
+        (survey.setup.install.as_ref().filter(|_| survey.runs_here), &survey.java)
+    {
+        let role = outline.memory.manager().role();
+        let cache = host::cache::status(role, install, java, &outline.options, &survey.context.env);
+        all.push(Topic::new("Cache", &cache, vec![cache.describe()]));
+    }
     all.extend(process.container.iter().flat_map(explain::container::topics));
     Ok(all)
 }

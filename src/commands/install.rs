@@ -7,11 +7,15 @@ use std::{
 
 use serde_json::json;
 
-use super::{Context, compare, output};
+use super::{Context, compare, output, warm};
 use crate::{
     cli::{Cli, InstallArgs},
-    diagnostic::{Diagnostic, Exit, Result},
-    process::bin_folder::{Script, State},
+    diagnostic::{Diagnostic, Exit, Result, Severity},
+    host,
+    process::{
+        bin_folder::{Script, State},
+        cache_folder, trainee,
+    },
     role::{Manager, Role},
     stock::{self, shim},
 };
@@ -76,6 +80,14 @@ pub fn install(context: &Context, args: &InstallArgs) -> Result<Exit> {
         return Err(bin.unwritable(error));
     }
     chosen.iter().try_for_each(|script| script.commit()).map_err(|error| bin.unwritable(error))?;
+    if !args.no_warm {
+        // The scripts are in place by now, and work without a cache.
+        match warm::warm(context) {
+            Ok(statuses) => output::progress(warm::table(&statuses).trim_end()),
+            Err(error) if trainee::is_interrupted() => return Err(error),
+            Err(error) => output::diagnostics([&error.severity(Severity::Warning)]),
+        }
+    }
     let summary = format!(
         "Replaced {} scripts in {}. The originals end in {}; `flink-launcher uninstall` puts them back.",
         chosen.len(),
@@ -144,6 +156,7 @@ pub fn uninstall(context: &Context, force: bool) -> Result<Exit> {
         script.unstage().and_then(|()| if script.is_shim() { script.restore() } else { Ok(()) })
     };
     bin.scripts.iter().try_for_each(undo).map_err(|error| bin.unwritable(error))?;
+    cache_folder::clear(&host::cache::folders(&context.home()?, &context.env)[0])?;
     report(
         context,
         &format!("Restored {} scripts in {}.", shims.len(), bin.path.display()),

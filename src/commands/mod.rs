@@ -14,6 +14,7 @@ pub mod output;
 mod size;
 mod survey;
 mod systemd;
+mod warm;
 mod yarn;
 
 use context::Context;
@@ -56,6 +57,7 @@ fn dispatch(mut context: Context, command: Command) -> Result<Exit> {
         Command::Systemd(SystemdCommand::Unit(args)) => systemd::unit(&context, &args),
         Command::Install(args) => install::install(&context, &args),
         Command::Uninstall { force } => install::uninstall(&context, force),
+        Command::Warm => warm::run(&context),
         Command::Compare => compare::run(&context),
         Command::Shim(call) => {
             let Cli { options, command } = install::resolve_shim(&context, &call.args)?;

@@ -1,5 +1,6 @@
 //! Reads the machine into plain facts, and changes nothing on it.
 
+pub mod cache;
 pub mod config_file;
 pub mod container;
 pub mod hadoop;

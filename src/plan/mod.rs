@@ -19,7 +19,7 @@ pub use class_path::ClassPath;
 pub use command::JvmCommand;
 pub use files::{Files, concat};
 pub use listening::Listening;
-use options::JvmOptions;
+use options::{JvmOption, JvmOptions};
 
 use crate::{
     cli::{RoleArguments, Setting},
@@ -56,6 +56,8 @@ pub struct Plan {
     pub files: Files,
     pub memory: Option<Memory>,
     pub options: JvmOptions,
+    /// `options` split up, as a report may show them.
+    pub jvm_options: Vec<JvmOption>,
     /// The options that the scripts do not have. They follow the user's.
     pub added_options: Vec<OsString>,
     pub class_path: ClassPath,
@@ -111,6 +113,7 @@ impl Plan {
             files,
             memory,
             options,
+            jvm_options: Vec::new(),
             added_options: Vec::new(),
             class_path,
             exported,
@@ -134,7 +137,7 @@ impl Plan {
             plan.warnings.extend(netty.warnings);
             plan.warnings.extend(opens::replaced(config, jvm));
         }
-        Ok(plan)
+        Ok(Plan { jvm_options, ..plan })
     }
 }
 

@@ -4,7 +4,7 @@ use std::{
     fs::File,
     io::{self, Read, Seek, SeekFrom},
     os::unix::ffi::OsStrExt,
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
@@ -78,17 +78,21 @@ fn rotate_all(plan: &Plan, slot: usize) -> io::Result<()> {
 
 /// What a JVM last wrote since it started, less stack frames and secrets.
 pub fn last_lines(files: &Files, slot: usize, since: SystemTime) -> Vec<String> {
-    let tail = |extension| {
-        let mut file = File::open(files.log_file(slot, extension)).ok()?;
-        let metadata = file.metadata().ok()?;
-        // File times come from a coarser clock.
-        (metadata.modified().ok()? + Duration::from_secs(1) >= since).then_some(())?;
-        file.seek(SeekFrom::Start(metadata.len().saturating_sub(TAIL_BYTES))).ok()?;
-        let mut bytes = Vec::new();
-        file.take(TAIL_BYTES).read_to_end(&mut bytes).ok()?;
-        Some(telling_lines(&String::from_utf8_lossy(&bytes)))
+    // File times come from a coarser clock.
+    let is_fresh = |path: &PathBuf| {
+        path.metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|time| time + Duration::from_secs(1) >= since)
     };
-    ["log", "out"].into_iter().filter_map(tail).flatten().collect()
+    let paths = ["log", "out"].map(|extension| files.log_file(slot, extension));
+    paths.into_iter().filter(is_fresh).flat_map(|path| tail(&path).unwrap_or_default()).collect()
+}
+
+pub fn tail(path: &Path) -> io::Result<Vec<String>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+    file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
+    Ok(telling_lines(&String::from_utf8_lossy(&bytes)))
 }
 
 fn telling_lines(text: &str) -> Vec<String> {

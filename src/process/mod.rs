@@ -1,6 +1,7 @@
 //! Starts and stops processes, and keeps the files that track them.
 
 pub mod bin_folder;
+pub mod cache_folder;
 pub mod daemon;
 pub mod exec;
 pub mod logs;
@@ -11,6 +12,8 @@ pub mod runtime_folder;
 pub mod ssh;
 pub mod stock_run;
 pub mod stop;
+pub mod trainee;
+pub mod training;
 
 use std::io::{self, ErrorKind};
 

@@ -3,9 +3,7 @@
 pub mod difference;
 pub mod shim;
 
-use sha2::{Digest, Sha256};
-
-use crate::role::Role;
+use crate::{digest, role::Role};
 
 /// `scripts/stock-checksums` writes it: a script's name, and the start of its SHA-256.
 const CHECKSUMS: &str = include_str!("checksums.txt");
@@ -38,10 +36,6 @@ pub fn replaceable() -> impl Iterator<Item = &'static str> {
 
 /// Whether some Apache release shipped this script.
 pub fn is_unmodified(name: &str, content: &[u8]) -> bool {
-    let line = format!("{name} {}", short_digest(content));
+    let line = format!("{name} {}", digest::short(content));
     CHECKSUMS.lines().any(|known| known == line)
-}
-
-pub fn short_digest(content: &[u8]) -> String {
-    Sha256::digest(content)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,0 +1,222 @@
+//! The start-up cache: the JVM's own archive of parsed and verified classes.
+//!
+//! An archive's name stands for the JDK's path, the jars' folder and the options that shape it.
+//! Its seal holds the state of the JDK, of the jars and of the archive when it was built.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    facts::Environment,
+    plan::{concat, conflicts, options::JvmOption, words},
+    role::Role,
+    units::{GIB, MIB},
+};
+
+/// Each has an archive, which its kin share.
+pub const TRAINED: [Role; 3] = [Role::JobManager, Role::TaskManager, Role::Client];
+
+/// Above this the JVM's pointers grow, and no archive made with small ones fits.
+const MAX_COMPRESSED_HEAP: u64 = 32 * GIB - 32 * MIB;
+
+/// The JVM checks these against an archive, or cannot run Flink without them.
+const SHAPING: &[&str] = &[
+    "--add-",
+    "--enable-",
+    "--illegal-",
+    "--sun-",
+    "-Djava.security.manager=allow",
+    "IgnoreUnrecognizedVMOptions",
+    "UnlockExperimentalVMOptions",
+    "UseCompressed",
+    "UseCompact",
+    "CompactStrings",
+    "ObjectAlignmentInBytes",
+    "ZGenerational",
+];
+
+/// With one of these, the user manages class sharing, or the JVM would not share.
+const EXCLUDING: &[&str] = &[
+    "-Xshare",
+    "SharedSpaces",
+    "SharedArchive",
+    "ArchiveClassesAtExit",
+    "DumpLoadedClassList",
+    "-XX:AOT",
+    "-XX:+AOT",
+    "--patch-module",
+    "--upgrade-module-path",
+    "--limit-modules",
+    "-Xbootclasspath",
+    "java.system.class.loader",
+    "-XX:Flags=",
+    "-XX:VMOptionsFile=",
+];
+
+/// The role whose archive serves `role`.
+pub fn trained_as(role: Role) -> Option<Role> {
+    role.manager().map(|manager| manager.role()).or(role.is_client().then_some(Role::Client))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Built from a list of classes. It leaves out those of Flink's RPC jar.
+    Static,
+    /// Written as the JVM exits, on top of the JDK's own archive.
+    Dynamic,
+    /// Holds the classes linked, too.
+    Aot,
+}
+
+impl Kind {
+    pub fn best(java_major: Option<u32>, jdk_has_archive: bool) -> Option<Kind> {
+        match java_major? {
+            25.. => Some(Kind::Aot),
+            13.. if jdk_has_archive => Some(Kind::Dynamic),
+            11.. => Some(Kind::Static),
+            _ => None,
+        }
+    }
+
+    /// For the training run. A dynamic archive is the record itself.
+    pub fn record_options(self, record: &Path) -> Vec<OsString> {
+        match self {
+            Kind::Static => vec![concat(&[&"-XX:DumpLoadedClassList=", &record])],
+            Kind::Dynamic => vec![concat(&[&"-XX:ArchiveClassesAtExit=", &record])],
+            Kind::Aot => {
+                vec!["-XX:AOTMode=record".into(), concat(&[&"-XX:AOTConfiguration=", &record])]
+            }
+        }
+    }
+
+    /// For the JVM that turns the record into an archive, where one is needed.
+    pub fn assemble_options(self, record: &Path, archive: &Path) -> Option<Vec<OsString>> {
+        let (mode, input) = match self {
+            Kind::Static => ("-Xshare:dump", "-XX:SharedClassListFile="),
+            Kind::Dynamic => return None,
+            Kind::Aot => ("-XX:AOTMode=create", "-XX:AOTConfiguration="),
+        };
+        Some(vec![mode.into(), concat(&[&input, &record]), self.archive_option(archive)])
+    }
+
+    /// For a JVM that must fail unless the archive is whole and fits.
+    pub fn verify_options(self, archive: &Path) -> Vec<OsString> {
+        let required = if self == Kind::Aot { "-XX:AOTMode=on" } else { "-Xshare:on" };
+        vec![
+            required.into(),
+            self.archive_option(archive),
+            "-XX:+VerifySharedSpaces".into(),
+            "-version".into(),
+        ]
+    }
+
+    /// A JVM that finds the archive unfit starts without it. It must not say so on a client's stdout.
+    pub fn quiet_option(self) -> &'static str {
+        if self == Kind::Aot { "-Xlog:aot*=off,cds*=off" } else { "-Xlog:cds*=off" }
+    }
+
+    fn archive_option(self, archive: &Path) -> OsString {
+        concat(&[
+            &if self == Kind::Aot { "-XX:AOTCache=" } else { "-XX:SharedArchiveFile=" },
+            &archive,
+        ])
+    }
+}
+
+/// The options that an archive must be built with, or the one that rules it out.
+pub fn shaping_options(options: &[JvmOption], env: &Environment) -> Result<Vec<String>, String> {
+    let variable = |name| env.get(name).unwrap_or_default().to_string_lossy();
+    let [tool, launcher, last] =
+        ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(variable);
+    let given = options.iter().filter_map(|option| option.text.to_str());
+    let all = tool
+        .split_whitespace()
+        .chain(launcher.split_whitespace())
+        .chain(given)
+        .chain(last.split_whitespace());
+    let mut shaping: Vec<String> = Vec::new();
+    for option in all {
+        let name = option.split('=').next().unwrap_or_default();
+        if option.starts_with('@') || EXCLUDING.iter().any(|part| option.contains(part)) {
+            return Err(name.into());
+        }
+        let is_value = shaping.last().is_some_and(|last| words::takes_next_word(last.as_bytes()));
+        let is_collector = name.starts_with("-XX:")
+            && crate::plan::options::collector(&name.replacen(":-", ":+", 1)).is_some();
+        if is_value
+            || is_collector
+            || SHAPING.iter().any(|part| name.contains(part) || option == *part)
+        {
+            shaping.push(option.into());
+        }
+    }
+    let heap =
+        conflicts::size_in_effect(options, conflicts::MAX_HEAP).map_or(0, |(_, bytes)| bytes);
+    shaping.extend((heap > MAX_COMPRESSED_HEAP).then(|| "-XX:-UseCompressedOops".into()));
+    Ok(shaping)
+}
+
+/// Digests of the sizes and times of files.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seal {
+    pub kind: Kind,
+    pub jdk: String,
+    pub jars: String,
+    pub archive: String,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum Status {
+    InUse {
+        kind: Kind,
+        file: PathBuf,
+    },
+    /// None was built for this JDK and these options.
+    Missing,
+    JdkChanged,
+    JarsChanged,
+    Damaged {
+        file: PathBuf,
+    },
+    /// Another user could have written to this path.
+    Untrusted {
+        path: PathBuf,
+    },
+    OldJdk,
+    ExcludedBy {
+        option: String,
+    },
+}
+
+impl Status {
+    pub fn options(&self) -> Vec<OsString> {
+        let Status::InUse { kind, file } = self else { return Vec::new() };
+        vec![kind.archive_option(file), kind.quiet_option().into()]
+    }
+
+    pub fn describe(&self) -> String {
+        let rebuild = |why: &str| format!("not in use: {why}; `flink-launcher warm` builds one");
+        match self {
+            Status::InUse { file, .. } => format!("in use: {}", file.display()),
+            Status::Missing => rebuild("there is none for this JDK and these JVM options"),
+            Status::JdkChanged => rebuild("the JDK has changed since it was built"),
+            Status::JarsChanged => rebuild("the jars in lib/ have changed since it was built"),
+            Status::Damaged { file } => {
+                rebuild(&format!("{} is not as it was written", file.display()))
+            }
+            Status::Untrusted { path } => {
+                rebuild(&format!("another user can write to {}", path.display()))
+            }
+            Status::OldJdk => "not in use: it takes JDK 11 or later".into(),
+            Status::ExcludedBy { option } => {
+                format!("not in use: the JVM option {option} rules it out")
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! `warm`.
+
+use serde_json::json;
+
+use super::{Context, output};
+use crate::{
+    cache::{Status, TRAINED},
+    diagnostic::{Diagnostic, Exit, Result, Severity},
+    facts::{Install, Java},
+    host::{self, cache::Archive},
+    memory,
+    plan::{self, options::JvmOptions},
+    process::{cache_folder::CacheFolder, trainee, training::Training},
+    role::{Role, Style},
+};
+
+pub fn run(context: &Context) -> Result<Exit> {
+    let statuses = warm(context)?;
+    match context.options.json {
+        true => {
+            let by_role =
+                statuses.iter().map(|(role, status)| (role.service().into(), json!(status)));
+            output::json(&serde_json::Map::from_iter(by_role))?
+        }
+        false => output::text(&table(&statuses))?,
+    }
+    Ok(Exit::Done)
+}
+
+pub fn table(statuses: &[(Role, Status)]) -> String {
+    let row =
+        |(role, status): &(Role, Status)| format!("{:11}  {}\n", role.title(), status.describe());
+    statuses.iter().map(row).collect()
+}
+
+/// Builds the archives that are missing or stale, and says what a launch will now find.
+pub fn warm(context: &Context) -> Result<Vec<(Role, Status)>> {
+    context.refuse_config_file()?;
+    let (install, env) = (context.install()?, &context.env);
+    let mut setup = context.setup_of(Some(install.clone()), &[])?;
+    let java = host::java::find(&setup.config, env, &mut setup.notes)?;
+    output::diagnostics(&setup.notes);
+    plan::check_java(&java, install.release)?;
+    let archive = |role: Role| {
+        // A host may lack the sizes of a role that it never runs, and an image lacks both.
+        let memory = role.sized_as().and_then(|manager| {
+            memory::derive_without_fix(&setup.config, manager, context.mode()).ok()
+        });
+        let options = JvmOptions::new(
+            &setup.config,
+            env,
+            (role, Style::Foreground),
+            java.major,
+            memory.as_ref(),
+        );
+        Ok(Archive::new(role, &install, &java, &options.preview(env)?, env))
+    };
+    let folders = host::cache::folders(&install.home, env);
+    let archives = TRAINED.map(archive).into_iter().collect::<Result<Vec<_>>>()?;
+    let is_due = |archive: &&Archive| !matches!(archive.status(&folders), Status::InUse { .. });
+    let due: Vec<_> = archives.iter().flatten().filter(is_due).cloned().collect();
+    if !due.is_empty() {
+        trainee::catch_interrupts()?;
+        let folder = CacheFolder::open(&folders)?;
+        // In a thread of its own, since that thread leaves the network for good.
+        super::in_parallel(&[due], |due| build(due, &install, &java, &folder)).remove(0)?;
+    }
+    let statuses = archives
+        .into_iter()
+        .map(|archive| archive.map_or_else(|status| status, |archive| archive.status(&folders)));
+    Ok(TRAINED.into_iter().zip(statuses).collect())
+}
+
+fn build(archives: &[Archive], install: &Install, java: &Java, folder: &CacheFolder) -> Result<()> {
+    let progress = |step: &str| output::progress(format!("Warming: {step} ..."));
+    trainee::leave_the_network()?;
+    let kind = archives[0].best_kind(java);
+    let training = Training::new(archives, kind, install, java, &folder.scratch)?;
+    if let Some(failure) = training.run(progress)? {
+        let help = "the cache will hold only the classes that start a JVM";
+        output::diagnostics([&Diagnostic::severity(failure, Severity::Warning).help(help)]);
+    }
+    for archive in archives {
+        progress(&format!(
+            "storing the {}'s archive in {}",
+            archive.role.title(),
+            folder.path.display()
+        ));
+        folder.store(archive, kind, &training.assemble(archive)?)?;
+    }
+    Ok(())
+}

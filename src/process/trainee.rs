@@ -1,0 +1,142 @@
+//! The JVMs of `warm`, none of which outlives the launcher.
+
+use std::{
+    io,
+    net::UdpSocket,
+    os::{fd::AsRawFd, unix::process::CommandExt},
+    path::{Path, PathBuf},
+    process::{Child, Stdio},
+    sync::atomic::{AtomicBool, Ordering},
+    time::{Duration, Instant},
+};
+
+use nix::{
+    libc,
+    sched::{CloneFlags, unshare},
+    sys::{
+        prctl::set_pdeathsig,
+        signal::{SigHandler, Signal, kill, signal},
+    },
+    unistd::Pid,
+};
+
+use super::{exec, logs};
+use crate::{
+    diagnostic::{Diagnostic, Result},
+    host::procfs,
+    plan::{JvmCommand, Listening},
+};
+
+const PATIENCE: Duration = Duration::from_secs(300);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Turns the signals that ask for an end into errors of the waits below, so that all is cleaned up.
+pub fn catch_interrupts() -> io::Result<()> {
+    extern "C" fn note(_signal: libc::c_int) {
+        INTERRUPTED.store(true, Ordering::Relaxed);
+    }
+    for caught in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+        // SAFETY: the handler only stores to an atomic.
+        unsafe { signal(caught, SigHandler::Handler(note)) }?;
+    }
+    Ok(())
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+/// Gives this thread and its children a loopback of their own, where the kernel allows it. Flink
+/// runs whatever job it is sent, and another user must not get to run one as root.
+pub fn leave_the_network() -> io::Result<()> {
+    if unshare(CloneFlags::CLONE_NEWNET).is_err() {
+        return Ok(());
+    }
+    let socket = UdpSocket::bind("0.0.0.0:0")?;
+    // SAFETY: all zeros is a valid request, and the call only reads it.
+    let status = unsafe {
+        let mut request: libc::ifreq = std::mem::zeroed();
+        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+        request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
+        libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request)
+    };
+    Ok(nix::errno::Errno::result(status).map(drop)?)
+}
+
+pub struct Trainee {
+    title: &'static str,
+    child: Child,
+    output: PathBuf,
+}
+
+impl Trainee {
+    /// `jvm.env` is its whole environment.
+    pub fn spawn(title: &'static str, jvm: &JvmCommand, folder: &Path) -> Result<Trainee> {
+        let (file, output) =
+            tempfile::NamedTempFile::new_in(folder)?.keep().map_err(io::Error::from)?;
+        let mut command = exec::prepare(jvm);
+        command.env_clear().envs(jvm.env.iter()).current_dir(folder).process_group(0);
+        command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file);
+        // SAFETY: one system call.
+        unsafe { command.pre_exec(|| Ok(set_pdeathsig(Signal::SIGKILL)?)) };
+        let child = command.spawn().map_err(|error| exec::cannot_run(&jvm.program, &error))?;
+        Ok(Trainee { title, child, output })
+    }
+
+    fn pid(&self) -> Pid {
+        Pid::from_raw(self.child.id() as i32)
+    }
+
+    fn wait_until<T>(
+        &mut self,
+        mut probe: impl FnMut(&mut Self) -> Result<Option<T>>,
+    ) -> Result<T> {
+        let started = Instant::now();
+        while !is_interrupted() {
+            if let Some(value) = probe(self)? {
+                return Ok(value);
+            }
+            if started.elapsed() > PATIENCE {
+                return Err(self.failure("took too long"));
+            }
+            std::thread::sleep(Duration::from_millis(25));
+        }
+        Err(Diagnostic::failed("interrupted", "interrupted; the start-up cache was not built"))
+    }
+
+    pub fn wait_for_ports(&mut self, listening: &Listening) -> Result<()> {
+        self.wait_until(|this| match this.child.try_wait()? {
+            Some(status) => Err(this.failure(&format!("ended early ({status})"))),
+            None => Ok(listening.is_complete(&procfs::listening_ports(this.pid())).then_some(())),
+        })
+    }
+
+    /// An error unless it ends with this exit code.
+    pub fn finish(mut self, code: i32) -> Result<()> {
+        match self.wait_until(|this| Ok(this.child.try_wait()?))? {
+            status if status.code() == Some(code) => Ok(()),
+            status => Err(self.failure(&format!("failed ({status})"))),
+        }
+    }
+
+    /// A JVM writes its record as it exits.
+    pub fn stop(self) -> Result<()> {
+        kill(self.pid(), Signal::SIGTERM).map_err(io::Error::from)?;
+        self.finish(128 + Signal::SIGTERM as i32)
+    }
+
+    fn failure(&self, how: &str) -> Diagnostic {
+        let error =
+            Diagnostic::failed("warm-failed", format!("the throw-away {} {how}", self.title))
+                .help("Flink starts without the cache too, only more slowly");
+        logs::tail(&self.output).unwrap_or_default().into_iter().fold(error, Diagnostic::note)
+    }
+}
+
+impl Drop for Trainee {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,193 @@
+//! A throw-away cluster that runs one job, so that its JVMs load the classes worth caching.
+//!
+//! Of the user's set-up it takes the jars, the JDK and the options that shape an archive, and no
+//! setting or variable.
+
+use std::{
+    ffi::OsString,
+    net::TcpListener,
+    path::{Path, PathBuf},
+};
+
+use super::trainee::Trainee;
+use crate::{
+    cache::Kind,
+    cli::RoleArguments,
+    config::{Config, Format},
+    diagnostic::{Diagnostic, Result},
+    facts::{Environment, Facts, Hadoop, Install, Java},
+    host::cache::Archive,
+    plan::{JvmCommand, Plan, Request, concat},
+    role::{Mode, Role, Style},
+};
+
+const JOB: &[u8] = include_bytes!("../../templates/WarmJob.jar");
+const LOG4J: &str = include_str!("../../templates/warm-log4j.properties");
+
+pub struct Training<'a> {
+    archives: &'a [Archive<'a>],
+    kind: Kind,
+    folder: &'a Path,
+    config: Config,
+    facts: Facts,
+}
+
+impl<'a> Training<'a> {
+    /// Writes the cluster's files into `folder`.
+    pub fn new(
+        archives: &'a [Archive],
+        kind: Kind,
+        install: &Install,
+        java: &Java,
+        folder: &'a Path,
+    ) -> Result<Self> {
+        let hostname = nix::unistd::gethostname().unwrap_or_default();
+        let (release, settings) = (install.release, settings()?);
+        let format = Format::shipped_with(release);
+        let hosts = format!("127.0.0.1 localhost {}\n", hostname.display());
+        let files = [
+            (format.file_name(), settings.as_bytes()),
+            ("log4j-console.properties", LOG4J.as_bytes()),
+            ("log4j-cli.properties", LOG4J.as_bytes()),
+            ("hosts", hosts.as_bytes()),
+            ("job.jar", JOB),
+        ];
+        files
+            .into_iter()
+            .try_for_each(|(name, content)| fs_err::write(folder.join(name), content))?;
+        let env = Environment::from_iter([
+            ("FLINK_LOG_DIR", folder),
+            ("PATH", Path::new("/usr/bin:/bin")),
+        ]);
+        let (install, java, conf_dir) = (install.clone(), java.clone(), folder.into());
+        let facts = Facts {
+            env,
+            hostname,
+            install,
+            conf_dir,
+            java,
+            hadoop: Hadoop::default(),
+            opt_jars: Vec::new(),
+        };
+        let config = Config::parse(release, format, format.file_name(), settings.as_bytes())?;
+        Ok(Training { archives, kind, folder, config, facts })
+    }
+
+    fn archive(&self, role: Role) -> Option<&Archive<'a>> {
+        self.archives.iter().find(|archive| archive.role == role)
+    }
+
+    fn record(&self, archive: &Archive) -> PathBuf {
+        let suffix = if self.kind == Kind::Dynamic { "" } else { ".record" };
+        self.folder.join(format!("{}{suffix}", archive.name))
+    }
+
+    /// A role that needs no archive still takes part, with the options of one that does.
+    fn plan(&self, role: Role, arguments: &[&str]) -> Result<Plan> {
+        let arguments =
+            RoleArguments::parse(role, &Vec::from_iter(arguments.iter().map(OsString::from)));
+        let request = Request {
+            role,
+            style: Style::Foreground,
+            mode: Mode::Standalone,
+            settings: Vec::new(),
+            arguments,
+        };
+        let mut plan = Plan::new(&request, &self.config, &self.facts)?;
+        // The script's own options, G1 among them, are in the archive's if they apply.
+        plan.options.opts.clear();
+        plan.options.shared_opts = 0;
+        plan.options.args.retain(|source| source.text() != "-XX:+UseG1GC");
+        let own = self.archive(role);
+        plan.added_options
+            .extend(own.unwrap_or(&self.archives[0]).options.iter().map(OsString::from));
+        plan.added_options
+            .extend(own.into_iter().flat_map(|own| self.kind.record_options(&self.record(own))));
+        plan.added_options.extend([
+            self.kind.quiet_option().into(),
+            "-XX:+PerfDisableSharedMem".into(),
+            concat(&[&"-Djava.io.tmpdir=", &self.folder]),
+            concat(&[&"-Djdk.net.hosts.file=", &self.folder.join("hosts")]),
+        ]);
+        Ok(plan)
+    }
+
+    fn spawn(&self, plan: &Plan) -> Result<Trainee> {
+        Trainee::spawn(plan.role.title(), &plan.preview(0)?, self.folder)
+    }
+
+    fn start(&self, role: Role) -> Result<Trainee> {
+        let plan = self.plan(role, &[])?;
+        let mut jvm = self.spawn(&plan)?;
+        jvm.wait_for_ports(&plan.listening).map(|()| jvm)
+    }
+
+    /// Leaves a record for each archive. Returns why the job failed, if it did: what the cluster
+    /// loaded until then is still worth having.
+    pub fn run(&self, progress: impl Fn(&str)) -> Result<Option<Diagnostic>> {
+        progress("starting a throw-away cluster on loopback");
+        let (jobmanager, taskmanager) =
+            (self.start(Role::JobManager)?, self.start(Role::TaskManager)?);
+        progress("running a small job");
+        let job_failure =
+            self.spawn(&self.plan(Role::Client, &["run", "job.jar"])?)?.finish(0).err();
+        progress("stopping the cluster");
+        taskmanager.stop()?;
+        jobmanager.stop()?;
+        Ok(job_failure)
+    }
+
+    /// The archive's file, once a JVM has proved that it can be used.
+    pub fn assemble(&self, archive: &Archive) -> Result<PathBuf> {
+        let (record, file) = (self.record(archive), self.folder.join(&archive.name));
+        if self.kind == Kind::Static {
+            // The JVM lists classes of other loaders with a jar that is gone by now.
+            let listed = fs_err::read_to_string(&record)?;
+            let lines = listed.split_inclusive('\n').filter(|line| !line.contains(" source: "));
+            fs_err::write(&record, String::from_iter(lines))?;
+        }
+        let plan = self.plan(archive.role, &[])?;
+        let steps = self
+            .kind
+            .assemble_options(&record, &file)
+            .into_iter()
+            .chain([self.kind.verify_options(&file)]);
+        for step in steps {
+            let start = [
+                plan.java.command().into(),
+                "-Xmx512m".into(),
+                "-classpath".into(),
+                plan.class_path.joined(),
+            ];
+            let argv = start
+                .into_iter()
+                .chain(archive.options.iter().map(OsString::from))
+                .chain(step)
+                .collect();
+            let jvm =
+                JvmCommand { program: plan.java.path.clone(), argv, env: self.facts.env.clone() };
+            Trainee::spawn("JVM that packs and checks the archive", &jvm, self.folder)?
+                .finish(0)?;
+        }
+        Ok(file)
+    }
+}
+
+fn settings() -> Result<String> {
+    let listeners = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
+    let (rpc, rest) = (listeners[0].local_addr()?.port(), listeners[1].local_addr()?.port());
+    let hosts = [
+        "jobmanager.rpc.address",
+        "jobmanager.bind-host",
+        "taskmanager.host",
+        "taskmanager.bind-host",
+        "rest.address",
+        "rest.bind-address",
+    ];
+    Ok(String::from_iter(hosts.map(|key| format!("{key}: 127.0.0.1\n")))
+        + &format!(
+            "jobmanager.rpc.port: {rpc}\nrest.port: {rest}\n\
+             jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 1280m\n\
+             taskmanager.numberOfTaskSlots: 2\nparallelism.default: 2\n"
+        ))
+}

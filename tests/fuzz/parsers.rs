@@ -1,0 +1,137 @@
+//! Feeds the parser that `FUZZ_PARSER` names, and checks what can be known of any result.
+#![no_main]
+
+use std::{
+    ffi::{OsStr, OsString},
+    os::unix::ffi::OsStrExt,
+    path::Path,
+    sync::LazyLock,
+};
+
+use flink_launcher::{
+    config::{Config, Format, Value, properties},
+    container::cgroup,
+    facts::Environment,
+    memory,
+    plan::words::{self, Scope, Syntax},
+    release::Release,
+    render,
+    role::{Manager, Mode},
+    units, yarn,
+};
+
+static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ_PARSER").unwrap());
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = String::from_utf8_lossy(bytes);
+    match PARSER.as_str() {
+        "flink-conf" => config_file(Format::Legacy, bytes),
+        "config-yaml" => config_file(Format::Standard, bytes),
+        "properties" => flink_properties(&text),
+        "sizes" => size(&text),
+        "jvm-options" => jvm_options(bytes),
+        "submit-lines" => submit_line(bytes),
+        "cgroups" => cgroup_files(&text),
+        other => panic!("no parser is named {other}"),
+    }
+});
+
+fn release() -> Release {
+    Release::parse("1.20").unwrap()
+}
+
+fn variables() -> Environment {
+    [("A", "-Da=1 -Db=2"), ("P", "/a b"), ("E", "")].into_iter().collect()
+}
+
+/// What is written back reads the same, and the fix for a refusal is accepted.
+fn config_file(format: Format, bytes: &[u8]) {
+    let config = match Config::parse(release(), format, "file", bytes) {
+        Ok(config) => config,
+        Err(error) => return drop(render::diagnostic::plain(&error)),
+    };
+    let _ = config.check_dropped_lines();
+    assert_round_trip(&config);
+    for manager in Manager::BOTH {
+        if let Err(error) = memory::derive(&config, manager, Mode::Standalone) {
+            let fixed = config.edited(&error.fix.expect("a refusal has a fix").edits);
+            memory::derive(&fixed, manager, Mode::Standalone).unwrap();
+        }
+    }
+}
+
+fn assert_round_trip(config: &Config) {
+    let settings = |config: &Config| {
+        let pairs = config.effective().map(|entry| (entry.key.clone(), entry.value.clone()));
+        Vec::from_iter(pairs)
+    };
+    // flink-conf.yaml has no lists, and holds JVM options on one line.
+    let is_respelled = |(_, value): &(String, Value)| !matches!(value, Value::Text(text) if !text.is_empty() && !text.contains('\n'));
+    if config.format == Format::Legacy && settings(config).iter().any(is_respelled) {
+        return;
+    }
+    if let Ok(text) = config.to_file_text() {
+        let reread = Config::parse(config.release, config.format, "file", text.as_bytes());
+        assert_eq!(settings(&reread.unwrap()), settings(config), "{text}");
+    }
+}
+
+fn flink_properties(text: &str) {
+    // A variable cannot hold a NUL.
+    let Ok(parsed) = properties::parse(&text.replace('\0', ""), &variables()) else { return };
+    for format in [Format::Standard, Format::Legacy] {
+        let mut config = Config::empty(release(), format);
+        parsed.entries.iter().for_each(|entry| config.push(entry.clone()));
+        assert_round_trip(&config);
+    }
+}
+
+fn size(text: &str) {
+    for bytes in [units::parse_size(text), units::parse_size_leniently(text)].into_iter().flatten()
+    {
+        assert_eq!(units::parse_size(&units::config_size(bytes)), Some(bytes));
+    }
+    if let Some(fraction) = units::parse_decimal::<f32>(text).filter(|f| (0.0..1.0).contains(f)) {
+        assert!(units::scale(units::TIB, fraction).unwrap() < units::TIB);
+    }
+}
+
+/// Text without shell syntax is split on blanks, and a quoted value stays whole.
+fn jvm_options(bytes: &[u8]) {
+    let scope = Scope { variables: &variables(), shell: Some(&|_, _| Some("-Dx y".into())) };
+    let text = OsStr::from_bytes(bytes);
+    for syntax in [Syntax::Shell, Syntax::Variables, Syntax::Quotes] {
+        let _ = words::split_item(text, syntax, scope);
+        let split = words::split(text, syntax, scope);
+        if !bytes.iter().any(|byte| b"\"'`$\\#".contains(byte)) {
+            let plain = bytes.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+            assert_eq!(split.unwrap(), Vec::from_iter(plain.map(OsStr::from_bytes)));
+        }
+    }
+    let option = |value: &OsStr| OsString::from_iter(["-Da=".as_ref(), value]);
+    let quoted = option(&render::shell::quote_os(text));
+    assert_eq!(words::split(&quoted, Syntax::Shell, scope).unwrap(), [option(text)]);
+}
+
+fn submit_line(bytes: &[u8]) {
+    let words: Vec<_> =
+        bytes.split(|byte| *byte == b' ').map(|word| OsStr::from_bytes(word).into()).collect();
+    let Ok(line) = yarn::parse_line(&words) else { return };
+    assert!(words.ends_with(&line.job));
+    let sizes = b"jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 2g";
+    let config = Config::parse(release(), Format::Standard, "file", sizes).unwrap();
+    let _ = yarn::Submission::new(&line, &config, yarn::Scheduler::read(None, &config).unwrap());
+}
+
+fn cgroup_files(text: &str) {
+    let parts: Vec<_> = text.split('~').collect();
+    let read = |path: &Path| {
+        let index = match path.file_name()?.to_str()? {
+            "cgroup" => 0,
+            "mountinfo" => 1,
+            _ => 2 + path.as_os_str().len() % 3,
+        };
+        parts.get(index).map(|part| part.to_string())
+    };
+    assert!(cgroup::limits(read).cpus.is_none_or(|cpus| cpus.is_finite() && cpus > 0.0));
+}
