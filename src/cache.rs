@@ -4,7 +4,7 @@
 //! Its seal holds the state of the JDK, of the jars and of the archive when it was built.
 
 use std::{
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     path::{Path, PathBuf},
 };
 
@@ -55,6 +55,15 @@ const EXCLUDING: &[&str] = &[
     "java.system.class.loader",
     "-XX:Flags=",
     "-XX:VMOptionsFile=",
+];
+
+/// Ten times the JVM's defaults. Start-up code crosses those once and never runs again, yet
+/// optimising it takes a quarter of a start's CPU time. A job's code crosses these just as surely.
+const LATER_OPTIMISATION: [&str; 4] = [
+    "-XX:Tier4InvocationThreshold=50000",
+    "-XX:Tier4MinInvocationThreshold=6000",
+    "-XX:Tier4CompileThreshold=150000",
+    "-XX:Tier4BackEdgeThreshold=400000",
 ];
 
 /// The role whose archive serves `role`.
@@ -128,19 +137,24 @@ impl Kind {
     }
 }
 
+/// With those that the JVM takes from variables, in the order that it reads them.
+fn all_options<'a>(
+    options: &'a [JvmOption],
+    env: &'a Environment,
+) -> impl Iterator<Item = &'a str> {
+    let variable =
+        |name| env.get(name).and_then(OsStr::to_str).unwrap_or_default().split_whitespace();
+    let given = options.iter().filter_map(|option| option.text.to_str());
+    variable("JAVA_TOOL_OPTIONS")
+        .chain(variable("JDK_JAVA_OPTIONS"))
+        .chain(given)
+        .chain(variable("_JAVA_OPTIONS"))
+}
+
 /// The options that an archive must be built with, or the one that rules it out.
 pub fn shaping_options(options: &[JvmOption], env: &Environment) -> Result<Vec<String>, String> {
-    let variable = |name| env.get(name).unwrap_or_default().to_string_lossy();
-    let [tool, launcher, last] =
-        ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(variable);
-    let given = options.iter().filter_map(|option| option.text.to_str());
-    let all = tool
-        .split_whitespace()
-        .chain(launcher.split_whitespace())
-        .chain(given)
-        .chain(last.split_whitespace());
     let mut shaping: Vec<String> = Vec::new();
-    for option in all {
+    for option in all_options(options, env) {
         let name = option.split('=').next().unwrap_or_default();
         if option.starts_with('@') || EXCLUDING.iter().any(|part| option.contains(part)) {
             return Err(name.into());
@@ -195,9 +209,20 @@ pub enum Status {
 }
 
 impl Status {
-    pub fn options(&self) -> Vec<OsString> {
+    /// What a launch adds to the user's `options`. Without a cache, its command is the script's.
+    pub fn options(&self, options: &[JvmOption], env: &Environment) -> Vec<OsString> {
         let Status::InUse { kind, file } = self else { return Vec::new() };
-        vec![kind.archive_option(file), kind.quiet_option().into()]
+        let tunes_compiler = |option: &str| {
+            option.starts_with("-XX:")
+                && ["Tier", "CompileThreshold"].iter().any(|part| option.contains(part))
+        };
+        let thresholds = if all_options(options, env).any(tunes_compiler) {
+            &[][..]
+        } else {
+            &LATER_OPTIMISATION
+        };
+        let fixed = [kind.quiet_option()].into_iter().chain(thresholds.iter().copied());
+        [kind.archive_option(file)].into_iter().chain(fixed.map(OsString::from)).collect()
     }
 
     pub fn describe(&self) -> String {

@@ -168,7 +168,7 @@ impl Context {
             &plan.jvm_options,
             &facts.env,
         );
-        plan.added_options.extend(cache.options());
+        plan.added_options.extend(cache.options(&plan.jvm_options, &facts.env));
         plan.warnings.splice(..0, notes);
         Ok(Prepared { config, facts, plan })
     }

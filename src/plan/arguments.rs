@@ -7,12 +7,12 @@ use super::{ClassPath, Request, files::concat};
 use crate::{
     cli::Setting,
     config::{Config, keys},
-    diagnostic::{Diagnostic, Result},
+    diagnostic::{Diagnostic, Origin, Result},
     facts::Facts,
     memory::Memory,
     release::Feature,
     role::Role,
-    secret,
+    secret, units,
 };
 
 pub fn memory_pairs(memory: Option<&Memory>, config: &Config) -> Vec<OsString> {
@@ -34,9 +34,8 @@ pub fn build(
     let user = [settings(request, config)?, request.arguments.forwarded.clone()].concat();
     Ok(match request.role {
         Role::TaskManager if has(Feature::UserArgumentsFirst) => [user, config_dir, pairs].concat(),
-        Role::TaskManager | Role::StandaloneJob | Role::KubernetesTaskManager => {
-            [config_dir, pairs, user].concat()
-        }
+        Role::TaskManager => [config_dir, pairs, user, pinned_network(memory, config)].concat(),
+        Role::StandaloneJob | Role::KubernetesTaskManager => [config_dir, pairs, user].concat(),
         Role::JobManager => {
             let mut own = config_dir;
             if has(Feature::ExecutionModeArgument) {
@@ -66,6 +65,17 @@ pub fn build(
         }
         Role::YarnSession => [option("-j", &facts.install.dist_jar), user].concat(),
     })
+}
+
+/// A TaskManager insists that both bounds equal the derived size, and the last `-D` wins.
+fn pinned_network(memory: Option<&Memory>, config: &Config) -> Vec<OsString> {
+    let is_unpinned = |(key, value): &(String, String)| {
+        let given = config.by_name(key).filter(|entry| entry.origin == Origin::CommandLine);
+        [keys::TM_NETWORK_MIN.name, keys::TM_NETWORK_MAX.name].contains(&key.as_str())
+            && given.is_some_and(|entry| entry.size().ok() != units::parse_size(value))
+    };
+    let pairs = memory.into_iter().flat_map(|memory| memory.pairs(config.release));
+    pairs.filter(is_unpinned).flat_map(|(key, value)| Setting { key, value }.arguments()).collect()
 }
 
 /// The settings that the JVM would not find in the file or among the role's own arguments.

@@ -99,8 +99,9 @@ fn telling_lines(text: &str) -> Vec<String> {
     let is_frame = |line: &str| line.starts_with('\t') && !line.contains("Caused by");
     let mut lines: Vec<_> =
         text.lines().filter(|line| !line.trim().is_empty() && !is_frame(line)).collect();
-    // Flink logs its shutdown after the error that caused it.
-    if lines.iter().any(|line| line.contains(" ERROR ") || line.contains("Exception")) {
+    // The cause is the first error. What Flink logs around it is routine.
+    if let Some(cause) = lines.iter().position(|line| line.contains(" ERROR ")) {
+        lines.drain(..cause);
         lines.retain(|line| !line.contains(" INFO "));
     }
     lines[lines.len().saturating_sub(TAIL_LINES)..]

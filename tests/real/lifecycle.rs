@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use flink_launcher::host::procfs::is_alive;
+use flink_launcher::host::procfs::{is_alive, listening_ports};
 use nix::unistd::Pid;
 
-use crate::support::{Running, Sandbox, fetched, wait_for};
+use crate::support::{Cluster, Running, Sandbox, fetched, wait_for};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Tool {
@@ -39,7 +39,7 @@ fn call(sandbox: &Sandbox, tool: Tool, verb: &str, options: &str) {
 fn start(sandbox: &Sandbox, tool: Tool, options: &str) -> Pid {
     call(sandbox, tool, "start", options);
     let pid = Pid::from_raw(*sandbox.pids("taskexecutor").last().unwrap());
-    wait_for("its ports", || flink_launcher::host::procfs::listening_ports(pid).pop());
+    wait_for("its ports", || listening_ports(pid).pop());
     pid
 }
 
@@ -90,7 +90,7 @@ fn the_stock_script_stops_what_the_launcher_started() {
 #[test]
 fn start_reports_a_real_jvm_that_cannot_bind_its_port() {
     let sandbox = Sandbox::real("2.3", 17);
-    let cluster = crate::support::Cluster::configure(&sandbox);
+    let cluster = Cluster::configure(&sandbox);
     let _taken = std::net::TcpListener::bind(("127.0.0.1", cluster.rest_port)).unwrap();
     let said = sandbox.run(&["jobmanager", "start"]);
     assert!(said.starts_with("exit 1") && said.contains("BindException"), "{said}");
@@ -98,9 +98,17 @@ fn start_reports_a_real_jvm_that_cannot_bind_its_port() {
 }
 
 #[test]
+fn a_network_bound_on_the_command_line_does_not_stop_a_taskmanager() {
+    let sandbox = Sandbox::real("2.3", 17);
+    Cluster::configure(&sandbox);
+    sandbox.stdout(&["taskmanager", "start", "-Dtaskmanager.memory.network.max=1g"]);
+    sandbox.stdout(&["taskmanager", "stop"]);
+}
+
+#[test]
 fn a_silent_taskmanager_starts_without_a_jobmanager_and_so_does_a_history_server() {
     let sandbox = Sandbox::real("1.20", 17);
-    let port = crate::support::Cluster::configure(&sandbox).rest_port;
+    let port = Cluster::configure(&sandbox).rest_port;
     sandbox.add_config(&format!(
         "env.log.level: \"OFF\"\nhistoryserver.web.address: 127.0.0.1\nhistoryserver.web.port: {port}\n\
          historyserver.web.tmpdir: {0}/web\nhistoryserver.archive.fs.dir: file://{0}/archive",
@@ -108,9 +116,7 @@ fn a_silent_taskmanager_starts_without_a_jobmanager_and_so_does_a_history_server
     ));
     for role in ["taskmanager", "history-server"] {
         let pid = sandbox.json(&[role, "start"])["pids"][0].as_i64().unwrap();
-        assert!(
-            !flink_launcher::host::procfs::listening_ports(Pid::from_raw(pid as i32)).is_empty()
-        );
+        assert!(!listening_ports(Pid::from_raw(pid as i32)).is_empty());
         sandbox.stdout(&[role, "stop"]);
     }
 }

@@ -12,4 +12,5 @@ mod sizing;
 mod ssh;
 mod stock;
 mod systemd;
+mod warm;
 mod yarn;
