@@ -12,9 +12,11 @@ COPY --from=build /flink-launcher /usr/local/bin/flink-launcher
 # Native Kubernetes and the operator call the entry point by this path.
 COPY packaging/docker-entrypoint.sh /docker-entrypoint.sh
 
-USER 9999:9999
 WORKDIR ${FLINK_HOME}
+# A start-up cache that root has built is trusted whichever user runs the container.
+USER 0:0
 RUN flink-launcher install
+USER 9999:9999
 # Without the shipped sizes, a process follows the container's limit unless you give it a size.
 RUN if [ -f conf/flink-conf.yaml ]; then \
       sed -i -E '/^(job|task)manager\.memory\.process\.size:/d' conf/flink-conf.yaml; \

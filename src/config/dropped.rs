@@ -16,6 +16,12 @@ pub struct Dropped {
     pub meant: Option<Entry>,
 }
 
+pub const ODD_SPACE: &str = "a no-break space or the like, as web pages have, is no blank to Flink";
+
+pub fn has_odd_space(text: &str) -> bool {
+    !text.is_ascii() && text.contains(|c: char| c.is_whitespace() && !c.is_ascii())
+}
+
 /// Splits `key:value`, `key=value`, `key<TAB>value` and their kin.
 pub fn split_loosely(line: &str) -> Option<(&str, &str)> {
     let end = line.find(|c: char| !c.is_ascii_alphanumeric() && !".-_".contains(c))?;

@@ -2,7 +2,11 @@
 
 use std::{iter::Peekable, sync::Arc};
 
-use super::{Config, Dropped, Entry, MAX_DEPTH, MAX_VALUES, Value, keys, split_loosely, unquote};
+use super::{
+    Config, Dropped, Entry, MAX_DEPTH, MAX_VALUES, Value,
+    dropped::{ODD_SPACE, has_odd_space},
+    keys, split_loosely, unquote,
+};
 use crate::{
     diagnostic::{Origin, Place, Result},
     units::trim,
@@ -52,7 +56,10 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
         // In `key=a: b` Flink finds a key too, but not the one that was meant.
         let Some((key, value)) = pair.filter(|(key, _)| is_key(key)) else {
             if line.text != "---" && line.text != "..." {
-                let reason = "in flink-conf.yaml a colon and a space must follow the key";
+                let reason = match has_odd_space(line.text) {
+                    true => ODD_SPACE,
+                    false => "in flink-conf.yaml a colon and a space must follow the key",
+                };
                 drop_line(reason, split_loosely(line.text.trim()));
             }
             continue;

@@ -3,7 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::{
-    Config, Dropped, Entry, Value, keys, split_loosely,
+    Config, Dropped, Entry, Value,
+    dropped::{ODD_SPACE, has_odd_space},
+    keys, split_loosely,
     yaml::{self, Field, Node},
 };
 use crate::{
@@ -13,6 +15,16 @@ use crate::{
 
 pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
     let source = Source::new(file, text);
+    read_tree(config, &source).map_err(|error| {
+        let odd_line = text.lines().position(|line| !is_blank(line) && has_odd_space(line));
+        odd_line
+            .into_iter()
+            .fold(error, |error, at| error.note(format!("line {}: {ODD_SPACE}", at + 1)))
+    })
+}
+
+fn read_tree(config: &mut Config, source: &Source) -> Result<()> {
+    let text = source.text;
     match yaml::parse(text).map_err(|error| source.syntax_error(error))? {
         Node::Null => Ok(()),
         Node::Map(fields) => source.flatten(config, "", fields),
@@ -87,6 +99,15 @@ impl<'a> Source<'a> {
                 }
                 Node::Text(text) => {
                     config.dropped.extend(swallowed_child(&key, &text, &origin));
+                    config.dropped.extend(has_odd_space(&key).then(|| Dropped {
+                        origin: origin.clone(),
+                        reason: ODD_SPACE,
+                        meant: Some(Entry::new(
+                            key.replace(char::is_whitespace, ""),
+                            &text,
+                            origin.clone(),
+                        )),
+                    }));
                     config.push(Entry::new(key, text, origin));
                 }
             }
@@ -126,6 +147,9 @@ fn advice(line: &str) -> Option<String> {
     let content = line.trim_start();
     if line[..line.len() - content.len()].contains('\t') {
         return Some("indent with spaces, not tabs".into());
+    }
+    if content.starts_with("```") {
+        return Some("delete the ``` lines, which belong to Markdown".into());
     }
     let (key, value) = split_loosely(content)?;
     let separator = content[key.len()..].trim_start_matches(' ');

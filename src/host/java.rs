@@ -14,8 +14,22 @@ pub fn find(config: &Config, env: &Environment, warnings: &mut Vec<Diagnostic>) 
     let advice = "name the folder of a JDK, the one that holds bin/java";
     if let Some(entry) = config.script_entry(keys::JAVA_HOME) {
         let home = PathBuf::from(unquote(entry.text().trim()));
-        let error = || Diagnostic::config("no-java", missing(&home)).at(entry.place()).help(advice);
-        return in_home(&home).ok_or_else(error);
+        return in_home(&home).ok_or_else(|| {
+            let error = Diagnostic::config("no-java", missing(&home)).at(entry.place());
+            match home
+                .ancestors()
+                .take(3)
+                .find(|folder| home.exists() && folder.join("bin/java").is_file())
+            {
+                Some(meant) if meant.parent().is_some() => {
+                    error.fix(vec![entry.set_to(meant.to_string_lossy())], "")
+                }
+                _ if entry.text().contains('$') => error
+                    .note("Flink expands no variable here")
+                    .help("write the path out, or delete the line to use JAVA_HOME"),
+                _ => error.help(advice),
+            }
+        });
     }
     if let Some(home) = env.path("JAVA_HOME") {
         if let Some(java) = in_home(&home) {

@@ -62,6 +62,9 @@ fn config_yaml() {
                 "SIZE\ntaskmanager.numberOfTaskSlots=2\na: b",
                 "taskmanager:\n  memory:\n    process:\n      size:2g",
                 "SIZE\n\0",
+                "```yaml\nSIZE\n```",
+                "SIZE\nrest:\n\u{a0}\u{a0}port: 1",
+                "SIZE\ntaskmanager.numberOfTaskSlots\u{a0}: 2",
             ]
         )
     );
@@ -75,6 +78,7 @@ fn flink_conf_yaml() {
             "1.18.1",
             &[
                 "taskmanager.memory.process.size:2g",
+                "taskmanager.memory.process.size:\u{a0}2g",
                 "SIZE\ntaskmanager.numberOfTaskSlots=2",
                 "SIZE\ntaskmanager:\n  numberOfTaskSlots: 2",
                 "taskmanager.memory.process.size: \"2g\"",
@@ -97,6 +101,8 @@ fn jvm_options() {
                 "SIZE\nenv.java.opts.all: -Dname=O'Brien",
                 "SIZE\nenv.java.opts.all: -Dname=two words",
                 "SIZE\nenv.java.home: /no/such/jdk",
+                "SIZE\nenv.java.home: ${JAVA_HOME}",
+                "SIZE\nenv.java.home: jdk/bin/java",
             ]
         )
     );

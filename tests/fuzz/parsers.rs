@@ -9,7 +9,7 @@ use std::{
 };
 
 use flink_launcher::{
-    config::{Config, Format, Value, properties},
+    config::{Config, Format, Value, keys, properties},
     container::cgroup,
     facts::Environment,
     memory,
@@ -65,8 +65,10 @@ fn assert_round_trip(config: &Config) {
         let pairs = config.effective().map(|entry| (entry.key.clone(), entry.value.clone()));
         Vec::from_iter(pairs)
     };
-    // flink-conf.yaml has no lists, and holds JVM options on one line.
-    let is_respelled = |(_, value): &(String, Value)| !matches!(value, Value::Text(text) if !text.is_empty() && !text.contains('\n'));
+    // flink-conf.yaml has no lists or empty values, and holds JVM options on one line.
+    let is_respelled = |(key, value): &(String, Value)| {
+        keys::holds_jvm_options(key) || !matches!(value, Value::Text(text) if !text.is_empty())
+    };
     if config.format == Format::Legacy && settings(config).iter().any(is_respelled) {
         return;
     }

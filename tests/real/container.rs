@@ -188,8 +188,6 @@ fn the_dockerfile_makes_a_flink_that_follows_the_limit() {
     let launcher = Path::new(env!("CARGO_BIN_EXE_flink-launcher"));
     for version in ["1.18", "2.2"] {
         let sandbox = Sandbox::real(version, 17);
-        // The image has this jar, and the fetched releases do not.
-        sandbox.write("flink/opt/flink-sql-gateway.jar", "");
         let folders =
             [launcher.parent().unwrap(), &sandbox.home.join("bin"), Path::new("/usr/bin:/bin")];
         let path = folders.map(|folder| folder.to_str().unwrap()).join(":");
