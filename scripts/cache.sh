@@ -24,3 +24,22 @@ cached() {
   fi
   echo "$target"
 }
+
+# unpack_debian FOLDER PACKAGE...: for a BUILD. With package lists of our own it needs no root.
+unpack_debian() {
+  local deb apt=(apt-get -qq -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch"
+    -o "APT::Sandbox::User=$(id -un)")
+  mkdir -p "$scratch/lists/partial" "$1"
+  "${apt[@]}" update >&2
+  (cd "$scratch" && "${apt[@]}" download "${@:2}" >&2)
+  for deb in "$scratch"/*.deb; do dpkg -x "$deb" "$1"; done
+}
+
+# install_conda FOLDER PACKAGE: for a BUILD.
+install_conda() {
+  if ! command -v micromamba >/dev/null; then
+    echo "$2 is not installed: install it, or install micromamba to have it fetched" >&2
+    exit 1
+  fi
+  micromamba create --quiet --yes --prefix "$1" --channel conda-forge "$2" >&2
+}

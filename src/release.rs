@@ -31,6 +31,7 @@ pub enum Feature {
     // The -D pairs that carry the memory model
     JobManagerPairs,
     JvmOverheadPairs,
+    BlankAfterLastPair,
     SlotAndResourcePairs,
     QuotedResourceList,
     CoresCutToEightDecimals,
@@ -94,7 +95,7 @@ impl Feature {
         let since = |line| (line, NEWEST);
         let until = |line| (OLDEST, line);
         match self {
-            ScriptRotatesLogs | UserArgumentsFirst => until((1, 11)),
+            ScriptRotatesLogs | UserArgumentsFirst | BlankAfterLastPair => until((1, 11)),
             ImageExpandsConfig => until((1, 18)),
             ShippedBindHost => since((1, 15)),
             LegacyConfigFile

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::release::Feature;
+use crate::release::{Feature, Release};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -145,6 +145,16 @@ impl Role {
                 Some(Feature::KubernetesScripts)
             }
             _ => None,
+        }
+    }
+
+    /// Whether the release's script adds JVM options of the role's own.
+    pub fn has_own_options(self, release: Release) -> bool {
+        match self {
+            Role::SqlGateway => release.has(Feature::SqlGatewayOptions),
+            Role::SqlClient => release.has(Feature::SqlClientOptions),
+            Role::YarnSession => release.has(Feature::YarnSessionOptions),
+            _ => true,
         }
     }
 

@@ -10,7 +10,7 @@ impl Config {
         let mut text = String::from("# Merged by flink-launcher, and replaced at each start.\n");
         for entry in self.effective() {
             let (key, value) = match self.format {
-                Format::Standard => (scalar(&entry.key), standard_value(&entry.value)),
+                Format::Standard => (standard_key(&entry.key), standard_value(&entry.value)),
                 Format::Legacy => (entry.key.clone(), legacy_value(entry)?),
             };
             // In flink-conf.yaml a key without a value is the same as no key.
@@ -19,6 +19,14 @@ impl Config {
             }
         }
         Ok(text)
+    }
+}
+
+/// Nested keys add up, and YAML wants a mark before a key of over 1,024 characters.
+fn standard_key(key: &str) -> String {
+    match scalar(key) {
+        long if long.len() > 1000 => format!("? {long}\n"),
+        key => key,
     }
 }
 
@@ -88,4 +96,22 @@ fn legacy_value(entry: &Entry) -> Result<String> {
     .at(entry.place())
     .note("flink-conf.yaml has no way to quote it")
     .help("choose a value without it, or use config.yaml, which Flink reads from 1.19"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::release::Release;
+
+    #[test]
+    fn a_key_that_nesting_made_very_long_is_read_back() {
+        let read =
+            |text: &str| Config::parse(Release::NEWEST, Format::Standard, "file", text.as_bytes());
+        let part = "k".repeat(600);
+        let written = read(&format!("{part}:\n  {part}: value")).unwrap().to_file_text().unwrap();
+        assert_eq!(
+            read(&written).unwrap().by_name(&format!("{part}.{part}")).unwrap().text(),
+            "value"
+        );
+    }
 }

@@ -45,7 +45,11 @@ impl Plan {
         let args = texts(split_all(&self.options.args, scope)?);
         let opts = texts(split_all(&self.options.opts, scope)?);
         let mut env = self.exported.clone();
-        if !self.role.is_client() || self.inherited.get("FLINK_ENV_JAVA_OPTS").is_some() {
+        let (has_own, is_server) =
+            (self.role.has_own_options(self.release), !self.role.is_client());
+        let is_inherited = self.inherited.get("FLINK_ENV_JAVA_OPTS").is_some();
+        // A script exports the variable where it adds a server's options, and otherwise only assigns it.
+        if has_own && is_server || is_inherited && (has_own || is_server) {
             env.set("FLINK_ENV_JAVA_OPTS", self.exported_options(&opts));
         }
         let mut logging = self.log_properties(slot);

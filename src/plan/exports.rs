@@ -76,6 +76,7 @@ fn export_memory(env: &mut Environment, memory: &Memory, config: &Config, facts:
     let flags = memory.jvm_flags().join(" ");
     let pairs_line = match prefix {
         "JM_" => String::new(),
+        _ if has(Feature::BlankAfterLastPair) => format!("dynamic_configs: {} \n", pairs.display()),
         _ => format!("dynamic_configs: {}\n", pairs.display()),
     };
     let own = format!(

@@ -36,7 +36,8 @@ impl Files {
         }
     }
 
-    fn stem(&self, folder: &Path) -> OsString {
+    /// How the pid and log files in `folder` begin.
+    pub fn stem(&self, folder: &Path) -> OsString {
         concat(&[&folder, &"/flink-", &self.ident, &"-", &self.role.service()])
     }
 

@@ -121,10 +121,10 @@ impl JvmOptions {
         let evaluates = style == Style::Daemon || has(Feature::ForegroundExpandsOptions);
         let syntax = if evaluates && !role.is_client() { Syntax::Shell } else { Syntax::Variables };
         let reader = Reader { config, env, syntax };
-        let (shared, own) = match role {
-            Role::SqlClient if !has(Feature::SqlClientOptions) => Default::default(),
-            Role::YarnSession if !has(Feature::YarnSessionOptions) => Default::default(),
-            _ => (reader.for_all_roles(java_major), reader.for_role(role)),
+        let (shared, own) = match role.has_own_options(config.release) {
+            true => (reader.for_all_roles(java_major), reader.for_role(role)),
+            false if role.is_client() => Default::default(),
+            false => (reader.for_all_roles(java_major), Vec::new()),
         };
         let (shared_opts, opts) = (shared.len(), [shared, own].concat());
         let mut args = Vec::from_iter(Source::variable(env, "JVM_ARGS", Syntax::Quotes));
@@ -217,10 +217,9 @@ impl Reader<'_> {
                 ("FLINK_ENV_JAVA_OPTS_JM", Some(keys::DEFAULT_OPTS_JM), keys::OPTS_JM)
             }
             (_, Role::HistoryServer) => ("FLINK_ENV_JAVA_OPTS_HS", None, keys::OPTS_HISTORY_SERVER),
-            (_, Role::SqlGateway) if self.config.release.has(Feature::SqlGatewayOptions) => {
+            (_, Role::SqlGateway) => {
                 ("FLINK_ENV_JAVA_OPTS_SQL_GATEWAY", None, keys::OPTS_SQL_GATEWAY)
             }
-            (_, Role::SqlGateway) => return Vec::new(),
             _ => ("FLINK_ENV_JAVA_OPTS_CLI", None, keys::OPTS_CLIENT),
         };
         if let Some(variable) = Source::variable(self.env, variable, self.syntax) {

@@ -97,8 +97,11 @@ pub fn tail(path: &Path) -> io::Result<Vec<String>> {
 
 fn telling_lines(text: &str) -> Vec<String> {
     let is_frame = |line: &str| line.starts_with('\t') && !line.contains("Caused by");
-    let mut lines: Vec<_> =
-        text.lines().filter(|line| !line.trim().is_empty() && !is_frame(line)).collect();
+    // Flink logs each setting, and hides fewer secrets than we do.
+    let is_noise = |line: &str| {
+        line.trim().is_empty() || is_frame(line) || line.contains("configuration property: ")
+    };
+    let mut lines: Vec<_> = text.lines().filter(|line| !is_noise(line)).collect();
     // The cause is the first error. What Flink logs around it is routine.
     if let Some(cause) = lines.iter().position(|line| line.contains(" ERROR ")) {
         lines.drain(..cause);

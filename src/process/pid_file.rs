@@ -78,10 +78,19 @@ impl<'a> PidFile<'a> {
         unusable(self.files, reason)
     }
 
-    /// The listed processes that are still this role's JVM, oldest first.
+    /// The listed processes that are still this role's JVM, oldest first. A reused pid may belong
+    /// to another cluster's, whose log file has another name.
     pub fn running(&self) -> Vec<Pid> {
-        let main_class = self.files.role.main_class();
-        let is_role = |pid: &Pid| procfs::arguments(*pid).iter().any(|word| *word == *main_class);
+        let (main_class, log_name) = (self.files.role.main_class(), self.files.stem("".as_ref()));
+        let log_name = log_name.to_string_lossy();
+        let is_role = |pid: &Pid| {
+            let arguments = procfs::arguments(*pid);
+            let mut words = arguments.iter().map(|word| word.to_string_lossy());
+            let log_option =
+                words.rfind(|word| word.starts_with("-Dlog.file=") && word.contains("/flink-"));
+            arguments.iter().any(|word| *word == *main_class)
+                && log_option.is_none_or(|option| option.contains(&*log_name))
+        };
         let mut seen = HashSet::new();
         self.pids.iter().copied().filter(|pid| seen.insert(*pid)).filter(is_role).collect()
     }

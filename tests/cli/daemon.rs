@@ -52,6 +52,19 @@ fn stop_leaves_a_process_that_reuses_the_pid() {
 }
 
 #[test]
+fn stop_leaves_another_clusters_jvm_that_reuses_the_pid() {
+    let sandbox = sandbox();
+    let other = |verb| {
+        sandbox.succeed(sandbox.launcher(&["taskmanager", verb]).env("FLINK_IDENT_STRING", "other"))
+    };
+    other("start");
+    sandbox.write(PID_FILE, sandbox.read("pid/flink-other-taskexecutor.pid"));
+    sandbox.stdout(&["taskmanager", "stop"]);
+    other("status");
+    other("stop");
+}
+
+#[test]
 fn stop_kills_a_jvm_that_ignores_term() {
     let sandbox = sandbox();
     sandbox.stdout(&["-Denv.java.opts=-Dfake.stubborn", "taskmanager", "start"]);

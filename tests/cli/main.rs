@@ -9,6 +9,7 @@ mod commands;
 mod container;
 mod daemon;
 mod differences;
+mod docs;
 mod entrypoint;
 mod errors;
 mod explain;

@@ -1,5 +1,7 @@
 //! Our commands against those of the stock scripts, both run with a recording `java`.
 
+use std::collections::BTreeSet;
+
 use flink_launcher::{release::Release, role::Role};
 
 use crate::support::{RELEASES, Recorded, Sandbox, fetched};
@@ -59,12 +61,12 @@ fn comparable(mut recorded: Recorded) -> Recorded {
     recorded
 }
 
-fn assert_same(
+fn differences(
     version: &str,
     calls: &[(Role, &[&str])],
     settings: &str,
     variables: &[(&str, &str)],
-) {
+) -> String {
     let sandbox = Sandbox::real(version, 17).with_recording_java();
     let real_java = fetched("fetch-jdk", &["17"]).join("bin/java");
     sandbox.add_config(settings);
@@ -75,6 +77,7 @@ fn assert_same(
             sandbox.write(&format!("flink/opt/{name}-0.jar"), "");
         }
     }
+    let mut differences = String::new();
     let release = Release::parse(version).unwrap();
     for (role, arguments) in
         calls.iter().filter(|(role, _)| role.needs().is_none_or(|f| release.has(f)))
@@ -88,33 +91,45 @@ fn assert_same(
                 .env("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1");
             comparable(sandbox.record(command.envs(variables.iter().copied())))
         });
-        assert_eq!(ours.args, stock.args, "{version} {role:?} {arguments:?}");
-        for name in ours.env.keys().chain(stock.env.keys()) {
-            assert_eq!(ours.env.get(name), stock.env.get(name), "{version} {role:?} {name}");
+        let case = format!("{version} {role:?} {arguments:?}");
+        let mut compare = |ours: String, stock: String| {
+            differences.extend(
+                (ours != stock).then(|| format!("{case}\n ours: {ours}\nstock: {stock}\n")),
+            );
+        };
+        compare(format!("{:?}", ours.args), format!("{:?}", stock.args));
+        for name in BTreeSet::from_iter(ours.env.keys().chain(stock.env.keys())) {
+            compare(
+                format!("{name}={:?}", ours.env.get(name)),
+                format!("{name}={:?}", stock.env.get(name)),
+            );
         }
     }
+    differences
+}
+
+#[track_caller]
+fn assert_none(differences: &[String]) {
+    assert!(differences.concat().is_empty(), "{}", differences.concat());
 }
 
 #[test]
 fn a_taskmanager_gets_the_stock_command_on_the_main_releases() {
-    for version in ["1.12", "1.18", "1.20", "2.3"] {
-        assert_same(version, &CALLS[..1], "", &[]);
-    }
+    assert_none(
+        &["1.12", "1.18", "1.20", "2.3"].map(|version| differences(version, &CALLS[..1], "", &[])),
+    );
 }
 
 #[test]
 fn every_role_gets_the_stock_command_on_1_12_and_2_3() {
-    for version in ["1.12", "2.3"] {
-        assert_same(version, &CALLS, EVERY_KEY, &[]);
-    }
+    assert_none(&["1.12", "2.3"].map(|version| differences(version, &CALLS, EVERY_KEY, &[])));
 }
 
 #[test]
-#[ignore = "fetches 14 releases, and runs 450 stock scripts"]
+#[ignore = "fetches 14 releases, and runs some 480 stock scripts"]
 fn every_role_gets_the_stock_command_on_every_release() {
-    for version in RELEASES {
-        assert_same(version, &CALLS, "", &[]);
-        assert_same(version, &CALLS, EVERY_KEY, &[]);
-        assert_same(version, &CALLS, EVERY_KEY, &EVERY_VARIABLE);
-    }
+    let setups = [("", &[][..]), (EVERY_KEY, &[]), (EVERY_KEY, &EVERY_VARIABLE)];
+    let of_release =
+        |version| setups.map(|(keys, variables)| differences(version, &CALLS, keys, variables));
+    assert_none(RELEASES.map(of_release).as_flattened());
 }
