@@ -3,7 +3,10 @@
 use std::fmt::Write;
 
 use super::{Config, Entry, Format, Value, keys};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::{
+    diagnostic::{Diagnostic, Result},
+    units,
+};
 
 impl Config {
     pub fn to_file_text(&self) -> Result<String> {
@@ -85,7 +88,8 @@ fn legacy_value(entry: &Entry) -> Result<String> {
         Value::List(items) => items.iter().map(quoted).collect::<Vec<_>>().join(";"),
     };
     let cause = match text.chars().find(|c| "#\n\r".contains(*c)) {
-        None => return Ok(text),
+        None if holds_options || units::trim(&text) == text => return Ok(text),
+        None => "first or last blank",
         Some('#') => "`#`",
         Some(_) => "line break",
     };
@@ -102,6 +106,13 @@ fn legacy_value(entry: &Entry) -> Result<String> {
 mod tests {
     use super::*;
     use crate::release::Release;
+
+    #[test]
+    fn a_value_that_flink_would_trim_is_refused() {
+        let mut config = Config::empty(Release::NEWEST, Format::Legacy);
+        config.push(Entry::new("a.b", "c ", crate::diagnostic::Origin::CommandLine));
+        assert_eq!(config.to_file_text().unwrap_err().code, "unwritable-value");
+    }
 
     #[test]
     fn a_key_that_nesting_made_very_long_is_read_back() {

@@ -37,7 +37,7 @@ impl Plan {
 
     /// As it may be shown: no `$(command)` is run, and no secret variable is expanded.
     pub fn preview(&self, slot: usize) -> Result<JvmCommand> {
-        self.command_in(slot, Scope { variables: &self.variables(slot).masked(), shell: None })
+        self.command_in(slot, Scope { variables: &self.variables(slot), shell: None })
     }
 
     fn command_in(&self, slot: usize, scope: Scope) -> Result<JvmCommand> {

@@ -152,7 +152,7 @@ impl JvmOptions {
 
     /// The arguments in order, as a report may show them: no command is run for them.
     pub fn preview(&self, variables: &Environment) -> Result<Vec<JvmOption>> {
-        let scope = Scope { variables: &variables.masked(), shell: None };
+        let scope = Scope { variables, shell: None };
         Ok(self.in_order(split_all(&self.args, scope)?, split_all(&self.opts, scope)?))
     }
 

@@ -8,7 +8,7 @@ use std::{
     os::unix::ffi::{OsStrExt, OsStringExt},
 };
 
-use crate::facts::Environment;
+use crate::{facts::Environment, secret};
 
 /// How much of the shell's language applies. It follows what the scripts do with the string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,8 @@ pub type Shell<'a> = &'a dyn Fn(&OsStr, &Environment) -> Option<OsString>;
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub variables: &'a Environment,
-    /// Without one, such expansions stay as they were written.
+    /// Without one, the words are for a report: such expansions stay as they were written, and
+    /// a variable named like a secret gives the mask.
     pub shell: Option<Shell<'a>>,
 }
 
@@ -234,7 +235,10 @@ impl<'a> Splitter<'a> {
             _ => written,
         };
         let (name, operation) = inner.split_at(name_length(inner));
-        let value = self.scope.variables.get_even_if_empty(&String::from_utf8_lossy(name));
+        let name = String::from_utf8_lossy(name);
+        let is_hidden = self.scope.shell.is_none() && secret::is_sensitive(&name);
+        let value = self.scope.variables.get_even_if_empty(&name);
+        let value = value.map(|value| if is_hidden { secret::MASK.as_ref() } else { value });
         let is_plain = |text: &[u8]| !text.iter().any(|byte| b"$`\"'\\".contains(byte));
         Ok(match (operation, self.scope.shell) {
             ([], _) => value.map(OsString::from).or(is_shell.then(OsString::new)),
