@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use super::{
     Context,
+    context::Prepared,
     daemon::{self, Tracked},
     output,
 };
 use crate::{
+    cache,
     cli::{ClusterArgs, ClusterVerb, Setting, Verb, Waiting},
     cluster::{self, Member},
     config::{Config, keys},
@@ -136,9 +138,8 @@ impl<'a> Cluster<'a> {
         let (masters, workers) = (prepare(&self.masters)?, prepare(&self.workers)?);
         let mut outcomes = self.over_ssh(&self.masters, Verb::Start, false);
         let mut local = masters.iter().map(daemon::spawn).collect::<Result<Vec<_>>>()?;
-        // On one host, a TaskManager's whole start outlasts what a JobManager does after it opens
-        // its first port. Another host may be much faster.
-        let until = if cluster::all_local(&self.workers) { Until::FirstPort } else { Until::Up };
+        let overlaps = cluster::all_local(&self.workers) && masters.iter().all(finishes_quickly);
+        let until = if overlaps { Until::FirstPort } else { Until::Up };
         local
             .iter_mut()
             .flatten()
@@ -245,6 +246,14 @@ impl<'a> Cluster<'a> {
         };
         members.chunks(HOSTS_AT_ONCE).flat_map(|chunk| super::in_parallel(chunk, ask)).collect()
     }
+}
+
+/// Whether what a JobManager does after it opens its first port takes less time than the whole
+/// start of a TaskManager beside it. Loading classes from jars or fetching tokens can take longer.
+fn finishes_quickly(jobmanager: &Prepared) -> bool {
+    matches!(jobmanager.cache, cache::Status::InUse { .. })
+        && jobmanager.plan.class_path.rest.is_empty()
+        && !jobmanager.config.effective().any(|entry| entry.key.starts_with("security."))
 }
 
 /// A host that is listed several times needs as many daemons. Its last line takes any extra ones.

@@ -87,7 +87,7 @@ fn compare_role(context: &Context, recorder: &Recorder, bin: &Path, role: Role) 
             report.neither_starts = Some(error.message)
         }
         (Ok(_), Err(error)) => return Err(refused(error, role)),
-        (stock, Ok(Prepared { config, facts, plan })) => {
+        (stock, Ok(Prepared { config, facts, plan, .. })) => {
             let comparison = Comparison {
                 plan: &plan,
                 config: &config,

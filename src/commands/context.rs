@@ -7,6 +7,7 @@ use std::{
 
 use super::output;
 use crate::{
+    cache,
     cli::{Options, RoleArguments, Setting},
     config::{Config, Format},
     container,
@@ -39,6 +40,7 @@ pub struct Prepared {
     pub config: Config,
     pub facts: Facts,
     pub plan: Plan,
+    pub cache: cache::Status,
 }
 
 impl Context {
@@ -170,7 +172,7 @@ impl Context {
         );
         plan.added_options.extend(cache.options(&plan.jvm_options, &facts.env));
         plan.warnings.splice(..0, notes);
-        Ok(Prepared { config, facts, plan })
+        Ok(Prepared { config, facts, plan, cache })
     }
 }
 

@@ -29,7 +29,7 @@ pub fn prepare(context: &Context, role: Role, arguments: &[OsString]) -> Result<
 
 /// One JVM, or one on each NUMA node.
 pub fn spawn(prepared: &Prepared) -> Result<Vec<Daemon<'_>>> {
-    let Prepared { config, facts, plan } = prepared;
+    let Prepared { config, facts, plan, .. } = prepared;
     plan.runtime_folder.iter().try_for_each(runtime_folder::create)?;
     let (service, host) = (plan.role.service(), plan.files.hostname.display());
     let spawn_on = |node: &Option<numa::Node>| {

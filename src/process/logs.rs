@@ -107,8 +107,10 @@ fn telling_lines(text: &str) -> Vec<String> {
         lines.drain(..cause);
         lines.retain(|line| !line.contains(" INFO "));
     }
-    lines[lines.len().saturating_sub(TAIL_LINES)..]
-        .iter()
-        .map(|line| secret::mask_text(line))
-        .collect()
+    // Errors that follow from the first must not push it out.
+    let start =
+        if lines.first().is_some_and(|line| line.contains(" ERROR ")) { TAIL_LINES / 2 } else { 0 };
+    let excess = lines.len().saturating_sub(TAIL_LINES);
+    let kept = lines.iter().enumerate().filter(|(at, _)| !(start..start + excess).contains(at));
+    kept.map(|(_, line)| secret::mask_text(line)).collect()
 }

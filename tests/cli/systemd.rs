@@ -46,8 +46,7 @@ fn systemd_accepts_every_unit_and_rates_it_safe() {
             let printed = sandbox.json(&[&["systemd", "unit", home, role], options].concat());
             let file =
                 sandbox.write(printed["file"].as_str().unwrap(), printed["unit"].as_str().unwrap());
-            let verified =
-                sandbox.command(&analyze).args(["verify", "--man=no"]).arg(&file).output().unwrap();
+            let verified = sandbox.command(&analyze).arg("verify").arg(&file).output().unwrap();
             assert_eq!(sandbox.transcript(&verified), "exit 0\n");
             let rating = ["security", "--offline=yes", "--threshold=30"];
             sandbox.succeed(sandbox.command(&analyze).args(rating).arg(&file));
