@@ -28,9 +28,14 @@ const SENSITIVE: &[&str] = &[
     "http-headers",
 ];
 
+/// These are common inside harmless names, so they count only at the end.
+const SENSITIVE_ENDINGS: &[&str] =
+    &[".pass", "-pass", "storepass", "keypass", ".pwd", "-pwd", "credential", "credentials"];
+
 pub fn is_sensitive(key: &str) -> bool {
-    let key = key.to_ascii_lowercase().replace('_', "-");
+    let key = key.to_ascii_lowercase().replace('_', "-").replace("tokeniz", "");
     SENSITIVE.iter().any(|word| key.contains(word))
+        || SENSITIVE_ENDINGS.iter().any(|word| key.ends_with(word))
 }
 
 /// The value of a setting, as it may be shown.
@@ -57,8 +62,11 @@ fn secret_start(text: &str) -> Option<usize> {
         is_sensitive(name).then_some(at + 1)
     });
     let in_url = text.match_indices("://").find_map(|(at, _)| {
-        let authority = text[at + 3..].split(['/', ' ']).next()?;
-        Some(at + 4 + authority.split_once('@')?.0.find(':')?)
+        let url = text[at + 3..].split("://").next()?.split(' ').next()?;
+        let (user, rest) = url.split_once('@')?.0.split_once(':')?;
+        // A password may hold a `/`, but `host:8080/a@b` holds none.
+        let is_port = rest.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+        (!user.contains('/') && !is_port).then_some(at + 4 + user.len())
     });
     assigned.into_iter().chain(in_url).min()
 }
@@ -98,6 +106,14 @@ mod tests {
             mask_arguments(arguments),
             ["-Dssl.keyStorePassword=******", "-Dx=1", "--db-password", MASK, "jdbc://me:******"]
         );
+        for secret in ["-Ddb.pass=x", "-DDB_PWD=x", "-Dcredentials=x", "https://u:x/y@host/z"] {
+            assert!(holds_secret(secret), "{secret}");
+        }
+        for harmless in
+            ["PWD=/a", "-Dbypass=1", "--tokenizer=a", "http://host:80/a@b", "s3://b/a:c@d"]
+        {
+            assert!(!holds_secret(harmless), "{harmless}");
+        }
         assert_eq!(mask_value("s3.secret-key", "abc"), MASK);
         assert_eq!(mask_value("env.java.opts", "-ea -Dtoken='a b'"), "-ea -Dtoken=******");
     }

@@ -32,6 +32,7 @@ pub fn size_in_effect<'a>(
 
 /// Warnings, or the error that the JVM would stop at.
 pub fn check(options: &[JvmOption], memory: Option<&Memory>) -> Result<Vec<Diagnostic>> {
+    readable_sizes(options)?;
     heap_bounds(options, memory)?;
     one_collector(options)?;
     let overrides = memory.into_iter().flat_map(|memory| overrides(options, memory));
@@ -44,6 +45,30 @@ fn at(diagnostic: Diagnostic, options: &[&JvmOption]) -> Diagnostic {
 
 fn heap_advice(memory: &Memory) -> String {
     format!("delete the option, and size the heap with {}", keys::of(memory.manager()).process.name)
+}
+
+/// The JVM takes digits and at most one letter, where Flink also takes `4gb`.
+fn readable_sizes(options: &[JvmOption]) -> Result<()> {
+    for option in options {
+        let text = option.text.to_string_lossy();
+        let mut flags = [MAX_HEAP, INITIAL_HEAP, DIRECT, METASPACE].into_iter().flatten();
+        let Some((flag, size)) = flags.find_map(|flag| Some((flag, text.strip_prefix(flag)?)))
+        else {
+            continue;
+        };
+        let digits = size.strip_suffix(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']).unwrap_or(size);
+        // A size may also be hexadecimal, or come from a command at the launch.
+        if digits.parse::<u64>().is_err() && !size.contains(['x', '$', '`']) {
+            let meant = units::parse_size_leniently(size).map_or("2g".into(), units::config_size);
+            let error =
+                Diagnostic::config("heap-flags-refused", format!("the JVM cannot read {text}"))
+                    .help(format!(
+                        "write a whole number and one of k, m or g, as in {flag}{meant}"
+                    ));
+            return Err(at(error, &[option]));
+        }
+    }
+    Ok(())
 }
 
 fn heap_bounds(options: &[JvmOption], memory: Option<&Memory>) -> Result<()> {

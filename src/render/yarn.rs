@@ -19,10 +19,10 @@ pub fn arguments(submission: &Submission, format: ArgumentFormat) -> Result<Vec<
     let words = &submission.arguments;
     // Masking it would print arguments that look right and are not.
     let masked = secret::mask_os_arguments(words);
-    let mut pairs = masked.iter().zip(words);
-    if let Some((shown, _)) =
-        pairs.find(|(shown, word)| shown != word && !is_switch(word.as_bytes()))
-    {
+    let is_secret = |at: &usize| masked[*at] != words[*at] && !is_switch(words[*at].as_bytes());
+    if let Some(at) = (0..words.len()).find(is_secret) {
+        // A value that is masked whole is known by the option before it.
+        let shown = masked[at - usize::from(masked[at] == secret::MASK)..=at].join(" ".as_ref());
         let message = format!("`{}` holds a secret, which is never printed", shown.display());
         return Err(Diagnostic::usage(message)
             .help("set it in the configuration file, add it to the output, or use `yarn submit`"));

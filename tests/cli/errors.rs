@@ -97,6 +97,7 @@ fn jvm_options() {
             &[
                 "SIZE\nenv.java.opts.all: -Xmx2g",
                 "SIZE\nenv.java.opts.all: -Xmx256m",
+                "SIZE\nenv.java.opts.all: -Xmx1.5g",
                 "SIZE\nenv.java.opts.all: -XX:+UseG1GC\nenv.java.opts.taskmanager: -XX:+UseZGC",
                 "SIZE\nenv.java.opts.all: -Dname=O'Brien",
                 "SIZE\nenv.java.opts.all: -Dname=two words",

@@ -119,7 +119,8 @@ fn submit_line(bytes: &[u8]) {
     let words: Vec<_> =
         bytes.split(|byte| *byte == b' ').map(|word| OsStr::from_bytes(word).into()).collect();
     let Ok(line) = yarn::parse_line(&words) else { return };
-    assert!(words.ends_with(&line.job));
+    // The jar may have come from `-j`.
+    assert!(words.ends_with(line.job.get(1..).unwrap_or_default()));
     let sizes = b"jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 2g";
     let config = Config::parse(release(), Format::Standard, "file", sizes).unwrap();
     let _ = yarn::Submission::new(&line, &config, yarn::Scheduler::read(None, &config).unwrap());

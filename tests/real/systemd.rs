@@ -7,7 +7,6 @@ use std::{
         linux::net::SocketAddrExt,
         unix::net::{SocketAddr, UnixDatagram},
     },
-    time::Duration,
 };
 
 use nix::{
@@ -58,8 +57,8 @@ fn ready_is_sent_once_each_jvm_listens_and_no_helper_stays() {
         );
 
         let (socket, mut message) = (socket.unwrap(), [0; 64]);
-        socket.set_read_timeout(Some(Duration::from_secs(180))).unwrap();
-        let length = socket.recv(&mut message).unwrap();
+        socket.set_nonblocking(true).unwrap();
+        let length = wait_for("a message", || socket.recv(&mut message).ok());
         assert_eq!(&message[..length], b"READY=1");
         TcpStream::connect(("127.0.0.1", cluster.rest_port)).unwrap();
         let pid = cluster.processes.last().unwrap().child.id();
