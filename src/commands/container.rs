@@ -43,6 +43,14 @@ impl Context {
         self.mode() == Mode::Container || self.options.as_entrypoint
     }
 
+    /// The warning for a `--memory-limit` that nothing reads.
+    pub fn unused_limit(&self) -> Option<Diagnostic> {
+        self.options.memory_limit.filter(|_| self.mode() != Mode::Container).map(|_| {
+            Diagnostic::warning("unused-limit", "--memory-limit has no effect in this mode")
+                .help("add --mode container to size Flink from the limit")
+        })
+    }
+
     /// In container mode, sizes `manager` in `config` or checks its size.
     pub fn container(
         &self,

@@ -94,6 +94,7 @@ impl Context {
             None => Config::empty(release, Format::shipped_with(release)),
         };
         config.push_variables(&self.env);
+        notes.extend(self.unused_limit());
         if self.reads_image_variables() {
             notes.extend(container::settings::add_variables(&mut config, &self.env)?);
         }

@@ -24,7 +24,9 @@ const MAX_PLAN_BYTES: u64 = 16 * MIB;
 const CHAINING: [&str; 2] = ["pipeline.operator-chaining.enabled", "pipeline.operator-chaining"];
 
 pub fn run(context: &Context, args: &SizeArgs) -> Result<Exit> {
-    let setup = context.setup()?;
+    let mut setup = context.setup()?;
+    // This command uses the limit in every mode.
+    setup.notes.retain(|note| note.code != "unused-limit");
     let config = &setup.config;
     output::diagnostics(&setup.notes);
     output::diagnostics(&config.check_dropped_lines()?);

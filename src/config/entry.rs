@@ -123,7 +123,9 @@ impl Entry {
     pub fn read<T>(&self, expected: &str, read: impl Fn(&str) -> Option<T>) -> Result<T> {
         read(&self.text()).ok_or_else(|| {
             let tidied = self.tidied();
-            self.invalid(expected, read(&tidied).map(|_| tidied))
+            let whole = tidied.trim_end_matches('0').strip_suffix('.');
+            let meant = [Some(&*tidied), whole].into_iter().flatten().find(|t| read(t).is_some());
+            self.invalid(expected, meant.map(String::from))
         })
     }
 

@@ -169,6 +169,14 @@ impl Config {
         env.get(variable).map(OsString::from).or_else(from_key)
     }
 
+    /// The `env.java.opts.all` that would hide an `env.java.opts` among `given`, and that setting.
+    /// The older key is only a fallback, and the shipped configuration sets the newer one.
+    pub fn hidden_options(&self, given: &[Entry]) -> Option<(Entry, Entry)> {
+        let last = |key: &Key| given.iter().rfind(|entry| entry.key == key.name);
+        let old = last(keys::OPTS).filter(|_| self.release.has(Feature::OptsAllKey))?;
+        Some((last(keys::OPTS_ALL).or(self.get(keys::OPTS_ALL))?.clone(), old.clone()))
+    }
+
     /// Every setting in order of arrival, overridden ones included.
     pub fn entries(&self) -> &[Entry] {
         &self.entries

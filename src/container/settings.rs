@@ -25,7 +25,9 @@ pub fn add_variables(config: &mut Config, env: &Environment) -> Result<Vec<Diagn
             config.push(Entry::new(key, value.trim(), Origin::Variable(variable)));
         }
     }
-    let properties = properties::parse(text(env, properties::VARIABLE)?.unwrap_or_default(), env)?;
+    let text = text(env, properties::VARIABLE)?.unwrap_or_default();
+    let mut properties = properties::parse(text, env)?;
+    properties::keep_hidden_options(&mut properties.entries, config);
     properties.entries.into_iter().for_each(|entry| config.push(entry));
     Ok(properties.warnings)
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::MemoryLimit;
 use crate::{
     config::{Config, Entry, keys},
-    diagnostic::{Diagnostic, Edit, Origin, Result},
+    diagnostic::{Diagnostic, Edit, Fix, Origin, Result},
     memory::{self, Memory},
     release::Feature,
     role::{Manager, Mode},
@@ -85,7 +85,9 @@ pub fn fit(
         let derived = memory::derive(config, manager, Mode::Container);
         derived.map_err(|error| room.too_small(config, error))?.envelope().process.bytes
     } else {
-        let memory = memory::derive(config, manager, Mode::Container)?;
+        let memory = memory::derive(config, manager, Mode::Container).map_err(|error| {
+            if policy == Policy::Check { room.with_fix_inside(config, error) } else { error }
+        })?;
         if policy == Policy::Check && memory.envelope().process.bytes > room.bytes() {
             return Err(room.exceeded(config, &memory));
         }
@@ -175,6 +177,24 @@ impl Room<'_> {
             limit = process.saturating_add(headroom(config, limit).unwrap_or(0));
         }
         format!("raise the container's memory limit to {} MiB", limit.div_ceil(MIB))
+    }
+
+    /// Keeps the process size where the fix would drop it for a total that the limit forbids.
+    fn with_fix_inside(&self, config: &Config, mut error: Diagnostic) -> Diagnostic {
+        let process = config.get(keys::of(self.manager).process);
+        let (Some(fix), Some(process)) = (&error.fix, process) else { return error };
+        let fixed = config.edited(&fix.edits);
+        let outgrows = memory::derive_without_fix(&fixed, self.manager, Mode::Container)
+            .is_ok_and(|memory| memory.envelope().process.bytes > self.bytes());
+        if outgrows && fixed.by_name(&process.key).is_none() {
+            let mut held = config.clone();
+            held.push(Entry { origin: FROM_LIMIT, ..process.clone() });
+            let other = memory::derive(&held, self.manager, Mode::Container).err();
+            let keeps_process = |fix: &Fix| fix.edits.iter().all(|edit| edit.key() != process.key);
+            error.fix = other.and_then(|other| other.fix).filter(keeps_process).or(error.fix);
+            return self.describe(config, error);
+        }
+        error
     }
 
     /// A larger process size is no fix here, but the same size as a limit is.

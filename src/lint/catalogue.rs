@@ -54,6 +54,17 @@ static SPANS: LazyLock<BTreeMap<&str, Vec<Span>>> = LazyLock::new(|| {
 static SPELLINGS: LazyLock<Vec<(&str, Letters)>> =
     LazyLock::new(|| SPANS.keys().map(|key| (*key, Letters::of(key))).collect());
 
+/// The keys of any release that start with `start`, in order. Cheap enough for a launch.
+pub fn keys_from(start: &str) -> impl Iterator<Item = &'static str> {
+    static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let mut keys = Vec::from_iter(TABLE.lines().filter_map(|line| line.split('\t').next()));
+        keys.sort();
+        keys
+    });
+    let from = KEYS.partition_point(|key| *key < start);
+    KEYS[from..].iter().copied().take_while(move |key| key.starts_with(start))
+}
+
 /// The table as one release sees it.
 pub struct Catalogue {
     release: Release,

@@ -1,6 +1,6 @@
 //! The rules of `check`, one small function each. `docs/check.md` lists their codes.
 
-mod catalogue;
+pub(crate) mod catalogue;
 pub mod container;
 mod jvm;
 mod names;

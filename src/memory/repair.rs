@@ -2,8 +2,8 @@
 
 use super::{Memory, derive_without_fix};
 use crate::{
-    config::{Config, Entry, keys},
-    diagnostic::{Diagnostic, Edit},
+    config::{Config, Entry, keys, properties},
+    diagnostic::{Diagnostic, Edit, Origin},
     role::{Manager, Mode},
     units::{self, MIB, config_size, human_size},
 };
@@ -66,6 +66,25 @@ pub fn lacks_unit(entry: &Entry) -> bool {
     is_size && entry.text().parse().is_ok_and(|bytes: u64| (1..MIB).contains(&bytes))
 }
 
+/// Later layers override earlier ones, and say better what the user wants now.
+fn layer(entry: &Entry) -> u8 {
+    match &entry.origin {
+        Origin::Line { file, .. } if &**file != properties::VARIABLE => 0,
+        Origin::Line { .. } | Origin::Variable(_) => 1,
+        Origin::CommandLine => 2,
+        Origin::Launcher(_) => 3,
+    }
+}
+
+/// A bad value is no reason to remove the one that it overrides in an earlier layer.
+fn sparing_earlier_layers(edit: Edit, config: &Config) -> Edit {
+    let (Edit::Remove { key, .. }, Some(bad)) = (&edit, config.by_name(edit.key())) else {
+        return edit;
+    };
+    let earlier = config.entries().iter().rfind(|e| e.key == *key && layer(e) < layer(bad));
+    earlier.map_or(edit, |earlier| bad.set_to(earlier.text()))
+}
+
 struct Search {
     manager: Manager,
     mode: Mode,
@@ -97,7 +116,12 @@ impl Search {
             return with_units;
         }
         if let Some(fix) = refusal.fix {
-            return fix.edits;
+            return match &fix.edits[..] {
+                [only] if refusal.code == "bad-value" => {
+                    vec![sparing_earlier_layers(only.clone(), config)]
+                }
+                _ => fix.edits,
+            };
         }
         let is_blamed = |entry: &&Entry| refusal.places.contains(&entry.place());
         let mut blamed: Vec<_> = self.settings(config).filter(is_blamed).collect();
@@ -108,7 +132,8 @@ impl Search {
         };
         let totals = [spare, keys.old_heap, keys.old_heap_mb, kept].map(|key| key.name);
         let rank = |entry: &Entry| totals.iter().position(|name| *name == entry.key);
-        blamed.sort_by_key(|entry| rank(entry).unwrap_or(totals.len()));
+        // Of two totals, the one from the earlier layer goes first.
+        blamed.sort_by_key(|entry| rank(entry).map_or((u8::MAX, 0), |rank| (layer(entry), rank)));
         let (blamed_totals, parts) = blamed.split_at(blamed.partition_point(|e| rank(e).is_some()));
 
         let removal = |entry: &&Entry| (entry.removal(), 1);

@@ -188,12 +188,7 @@ fn translated(line: &SubmitLine, config: &Config) -> Result<Vec<Entry>> {
         let paths: Vec<_> = listed.chain(line.ship.iter().cloned()).map(list_item).collect();
         given.push(Entry::new(key, paths.join(";"), Origin::CommandLine));
     }
-    // `env.java.opts` is only a fallback, and the shipped configuration sets the newer key.
-    let newer = given.iter().find(|entry| entry.key == keys::OPTS_ALL.name);
-    let newer = newer.or(config.get(keys::OPTS_ALL)).cloned();
-    if let Some(newer) = newer.filter(|_| config.release.has(Feature::OptsAllKey))
-        && let Some(old) = given.iter().find(|entry| entry.key == keys::OPTS.name).cloned()
-    {
+    if let Some((newer, old)) = config.hidden_options(&given) {
         if must_stay_in_file(&newer) {
             let message = format!("{} hides {}, and holds a secret", newer.key, old.key);
             return Err(Diagnostic::config("yarn-secret", message)

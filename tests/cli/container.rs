@@ -39,6 +39,19 @@ fn the_size_follows_the_limit_unless_it_is_configured() {
 }
 
 #[test]
+fn a_limit_that_has_no_effect_is_named() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let warns = |words: &str| {
+        let shown = sandbox.run(&Vec::from_iter(format!("--memory-limit 4g {words}").split(' ')));
+        shown.contains("--memory-limit has no effect") && shown.contains("--mode container")
+    };
+    for words in ["check", "explain", "taskmanager start-foreground"] {
+        assert!(warns(words) && !warns(&format!("--mode container {words}")), "{words}");
+    }
+    assert!(!warns("size --parallelism 2") && !warns("entrypoint taskmanager"));
+}
+
+#[test]
 fn what_does_not_fit_is_refused_with_a_fix() {
     let cases = [
         ("container", "2g", "taskmanager.memory.process.size: 4g"),

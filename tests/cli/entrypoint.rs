@@ -56,6 +56,58 @@ fn every_role_in_both_formats() {
 }
 
 #[test]
+fn options_under_the_older_key_follow_those_of_the_file() {
+    for file in ["-Dfile=1", "[-Dfile=1]", "|\n  -Dfile=1\n  # why"] {
+        let sandbox = Sandbox::fake("2.3.0");
+        sandbox.config(format!("env.java.opts.all: {file}\n"));
+        let mut command = entrypoint(&sandbox, "env.java.opts: -Da=1 -Db=2", &["taskmanager"]);
+        let arguments = sandbox.record(&mut command).args.join("|");
+        assert!(arguments.contains("|-Dfile=1|-Da=1|-Db=2|"), "{arguments}");
+    }
+}
+
+#[test]
+fn a_dollar_in_jvm_options_follows_the_rules_of_the_variable() {
+    let properties = "env.java.opts: -Da=ab$cd -Db=$${Y} -Dc=\"x $y\" -Dd=pa$$w$1 -De=${Y} \
+                      -Df=${NOPE:-z} -Dg='$${Y}' -Dh=${FLINK_LOG_PREFIX}";
+    let expected = "|-Da=ab$cd|-Db=${Y}|-Dc=x $y|-Dd=pa$$w$1|-De=$y|-Df=z|-Dg=${Y}|-Dh=[ROOT]/";
+    let through_file = [LAUNCHER, "taskmanager", "start-foreground"];
+    for version in ["1.11.6", "1.18.1", "2.3.0"] {
+        let sandbox = Sandbox::fake(version);
+        for start in [&["taskmanager"][..], &through_file] {
+            let recorded = sandbox.record(entrypoint(&sandbox, properties, start).env("Y", "$y"));
+            let arguments = recorded.args.join("|");
+            assert!(arguments.contains(expected), "{version}: {arguments}");
+        }
+        let unset = entrypoint(&sandbox, "env.java.opts: -Da=${NOPE}", &["taskmanager"]).output();
+        assert_eq!(unset.unwrap().status.code(), Some(78));
+    }
+}
+
+#[test]
+fn fixes_keep_what_the_later_layer_asks_for() {
+    let flink_size = "taskmanager.memory.flink.size: 2g";
+    let process = r#""action":"remove","key":"taskmanager.memory.process.size""#;
+    let slots = |value| format!(r#""key":"taskmanager.numberOfTaskSlots","value":"{value}""#);
+    for (properties, options, edit) in [
+        (flink_size, &["--memory-limit=4g"][..], process.into()),
+        ("", &["--memory-limit=4g", "-Dtaskmanager.memory.flink.size=2g"], process.into()),
+        (flink_size, &["--memory-limit=2g"], process.replace("process", "flink")),
+        ("taskmanager.numberOfTaskSlots: 4.0", &["--memory-limit=2g"], slots(4)),
+        ("taskmanager.numberOfTaskSlots: many", &["--memory-limit=2g"], slots(3)),
+    ] {
+        let sandbox = Sandbox::fake("2.3.0");
+        sandbox
+            .config("taskmanager.memory.process.size: 1728m\ntaskmanager.numberOfTaskSlots: 3\n");
+        let mut check =
+            sandbox.launcher(&[&["--mode=container"], options, &["check", "--json"]].concat());
+        let report = check.env("FLINK_PROPERTIES", properties).output().unwrap().stdout;
+        let report: String = String::from_utf8(report).unwrap().split_whitespace().collect();
+        assert!(report.contains(&edit), "{edit}\n{report}");
+    }
+}
+
+#[test]
 fn defaults_yield_to_every_setting() {
     let cases = [
         ("", "", "", "host"),

@@ -73,6 +73,72 @@ fn options_and_lists_may_take_several_lines() {
 }
 
 #[test]
+fn a_value_under_its_key_may_look_like_a_setting() {
+    let quorum = "high-availability.zookeeper.quorum";
+    for (key, lines) in [
+        ("state.checkpoints.dir", "\n  hdfs://nn:8020/cp"),
+        ("s3.endpoint", "\n  http://m:9000"),
+        (quorum, "\n  zk1:2181,zk2:2181"),
+        (quorum, " zk1.example.com:2181,\n  zk2.example.com:2181,\n  state.example.com:2181"),
+        ("s3.secret-key", "\n  HUNTER2abc="),
+        ("kubernetes.jobmanager.labels", "\n  app:x,\n  team.name:y"),
+        ("properties.sasl.jaas.config", "\n  a.Login required\n  name=\"x\"\n  oauth.id=\"y\";"),
+        ("env.java.opts", " --add-opens\n  java.base/java.lang=ALL-UNNAMED"),
+    ] {
+        let value = Vec::from_iter(lines.split_whitespace()).join(" ");
+        assert_reads(&format!("{key}:{lines}\na.b: 1"), &[(key, &value), ("a.b", "1")]);
+    }
+}
+
+#[test]
+fn keys_may_be_nested_in_parts() {
+    for (parent, child) in [
+        ("taskmanager", "numberOfTaskSlots"),
+        ("taskmanager.memory", "process.size"),
+        ("kubernetes", "jobmanager.cpu"),
+        ("metrics.reporter.prom", "factory.class"),
+        ("fs.azure.account.key", "me.blob.example"),
+        ("flink.hadoop", "fs.s3a.endpoint"),
+        ("security.delegation.tokens", "enabled"),
+    ] {
+        assert_reads(&format!("{parent}:\n  {child}: 1"), &[(&format!("{parent}.{child}"), "1")]);
+    }
+    assert_reads("taskmanager:\n  numberOfTaskSlots:4", &[("taskmanager.numberOfTaskSlots", "4")]);
+    assert_reads("a.b: 1\n  rest.port=2", &[("a.b", "1"), ("rest.port", "2")]);
+}
+
+#[test]
+fn settings_that_ran_together_are_refused_but_pairs_in_a_value_are_not() {
+    for (line, text) in [
+        (1, "jobmanager.rpc.address=jm s3.endpoint=http://m:9000 s3.path.style.access=true"),
+        (1, "jobmanager.rpc.address: jm;taskmanager.numberOfTaskSlots: 4"),
+        (1, "jobmanager.rpc.address: jm, taskmanager.numberOfTaskSlots: 4"),
+        (1, "jobmanager.rpc.address=jm,blob.server.port:4"),
+        (2, "state.backend: rocksdb\n  incremental:true"),
+        (2, "state.backend: rocksdb\n  incremental=true"),
+        (2, "state.backend:\n  state.checkpoints.dir: file:///x\n  parallelism.default: 4"),
+        (2, "state.backend:\n  parallelism.default=4"),
+        (2, "my.hosts:\n  hunter2:1"),
+        (2, "s3.secret-key:\n  hunter2:"),
+        (2, "s3.secret-key:\nhunter2="),
+        (2, "s3.secret-key: a\n  hunter2.b="),
+    ] {
+        let error = properties::parse(text, &env()).unwrap_err();
+        assert!(error.message.starts_with(&format!("line {line} ")), "{text}: {error:?}");
+        assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
+    }
+    for (key, value) in [
+        ("env.java.opts", "-Da.b=c -Dd=e,rest.port=1 -Df=\"g s3.h=i\""),
+        ("properties.sasl.jaas.config", "a.Login required oauth.id=\"x\" a.b=c;"),
+        ("kubernetes.jobmanager.annotations", "a.b:c,state.owner:d, rest.port: 1"),
+        ("some.url", "jdbc:x://h:1;a.b=c?d.e=f&rest.port=1"),
+        ("some.hosts", "a.example:1,jobmanager.example:2, s3.example:3"),
+    ] {
+        assert_reads(&format!("{key}: {value}"), &[(key, value)]);
+    }
+}
+
+#[test]
 fn variables_are_expanded_once() {
     assert_reads(
         "a.b: $POD_IP:${POD_IP}\nc.d: $ODD\ne.f: ${NONE:-x}${EMPTY}$${POD_IP}",
@@ -112,6 +178,7 @@ proptest! {
     #[test]
     fn no_text_panics(text in "([ab.:=#'\"$|>{}\\[\\] \n\t：é-]|: |\n  |- ){0,40}") {
         let _ = properties::parse(&text, &env());
+        let _ = properties::parse(&format!("env.java.opts: {text}"), &env());
     }
 
     #[test]

@@ -3,11 +3,14 @@
 //! It looks like YAML but has always been read line by line, so real values have uneven
 //! indentation, repeated keys and `key=value`. Both readings are taken where they cannot clash.
 
+mod names;
+mod options;
 mod value;
 mod variables;
 
 use std::sync::Arc;
 
+pub use options::keep_hidden_options;
 pub use variables::expand_set_variables;
 
 use super::{Entry, MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES, keys, unquote};
@@ -52,6 +55,14 @@ impl<'a> Line<'a> {
             .then_some((key, value.trim_start()))
     }
 
+    /// Whether YAML too would see a key here. To YAML, `a:b` and `a=b` are plain text.
+    fn has_yaml_key(&self) -> bool {
+        self.setting().is_some_and(|(_, value)| {
+            let head = &self.text[..self.text.len() - value.len()];
+            head.trim_end().ends_with([':', '：']) && (value.is_empty() || !head.ends_with(':'))
+        })
+    }
+
     /// Whether it starts a setting even where it is indented as if to continue one.
     fn has_whole_key(&self) -> bool {
         let undotted = ["high-availability", keys::EXTERNAL_RESOURCES.name];
@@ -65,6 +76,12 @@ impl<'a> Line<'a> {
     /// Only a key is shown: a line that was not understood may hold anything.
     fn place(&self, key: Option<&str>) -> Place {
         Place { origin: self.origin(), text: key.map_or(String::new(), |key| format!("{key} …")) }
+    }
+
+    fn unclear(&self, above: &str) -> Diagnostic {
+        let help = "write a setting as `whole.key: value`, indented like the key above; \
+                    put a value on the line of its key, in quotes";
+        self.error(None, &format!("may be a setting, or part of the value of {above}"), help)
     }
 
     fn error(&self, key: Option<&str>, problem: &str, help: impl Into<String>) -> Diagnostic {
@@ -92,11 +109,28 @@ pub fn parse(text: &str, env: &Environment) -> Result<Properties> {
             line.error(None, "is not a setting", "write it as `key: value`, or start it with `#`")
         })?;
         parents.retain(|(indent, _)| *indent < line.indent);
-        let key = parents.iter().map(|(_, name)| *name).chain([name]).collect::<Vec<_>>().join(".");
+        let parent = parents.iter().map(|(_, name)| *name).collect::<Vec<_>>().join(".");
+        let key = if parents.is_empty() { name.into() } else { format!("{parent}.{name}") };
         check_key(line, &key, parents.len())?;
+        if !parents.is_empty() {
+            check_nesting(line, &parent, name)?;
+        }
         let (value, continued) = value::read(line, &key, first, rest)?;
         rest = &rest[continued..];
         let next = rest.iter().find(|line| !line.is_blank());
+        // A secret that slipped onto a line of its own must not be shown as a key.
+        let is_stray = |next: &&Line| match next.setting() {
+            Some((name, "" | "=")) if next.has_yaml_key() && next.indent <= line.indent => {
+                name.contains(char::is_uppercase) && !names::is_flink_key(name)
+            }
+            Some((name, "" | "=")) => {
+                !names::is_flink_key(name) && !names::belongs_under(&key, name)
+            }
+            _ => false,
+        };
+        if let Some(stray) = next.filter(is_stray).filter(|_| names::ends_in_secret(&key)) {
+            return Err(stray.unclear(&key));
+        }
         match value {
             Some(value) => {
                 let mut entry = Entry { key, value, origin: line.origin() };
@@ -130,6 +164,18 @@ fn lines(text: &str) -> Vec<Line<'_>> {
         Line { number, indent, text: line.trim() }
     });
     lines.filter(|line| line.number > 1 || !matches!(line.text, "|" | "|-")).collect()
+}
+
+fn check_nesting(line: &Line, parent: &str, name: &str) -> Result<()> {
+    if names::is_misplaced(parent, name) {
+        let help = "give the key above a value or remove it, and indent this line like it";
+        return Err(line.error(None, &format!("nests a whole key under {parent}"), help));
+    }
+    // This may be the secret itself, and messages show keys.
+    if names::ends_in_secret(parent) && !names::belongs_under(parent, name) {
+        return Err(line.unclear(parent));
+    }
+    Ok(())
 }
 
 fn check_key(line: &Line, key: &str, depth: usize) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The value of one setting in `FLINK_PROPERTIES`, which may run over several lines.
 
-use super::Line;
+use super::{Line, names};
 use crate::{
     config::{
         Value, keys,
@@ -33,30 +33,61 @@ pub fn read(line: &Line, key: &str, first: &str, after: &[Line]) -> Result<(Opti
         return Ok((Some(as_yaml(line, key, first, list)?), list.len()));
     }
     let holds_options = keys::holds_jvm_options(key);
-    let more = leading(after, |next| match first {
-        _ if next.is_blank() || holds_options && next.text.starts_with('-') => true,
-        "" => is_deeper(next) && next.setting().is_none(),
-        _ => is_deeper(next) && !next.has_whole_key(),
-    });
     let mut parts = Vec::from_iter(Some(first).filter(|first| !first.is_empty()));
-    for next in more.iter().filter(|next| !next.is_blank()) {
-        let looks_nested = next.setting().is_some_and(|(_, value)| {
-            next.text
-                .strip_suffix(value)
-                .is_some_and(|head| head.ends_with(' ') && head.trim_end().ends_with(':'))
-        });
-        if looks_nested && !first.starts_with('{') || next.is_list_item() {
-            let help = "write its whole key, and indent it like the line above";
-            return Err(next.error(
-                None,
-                &format!("is nested under {key}, which has a value"),
-                help,
-            ));
+    let mut taken = 0;
+    for next in after {
+        if !next.is_blank() {
+            let is_option = holds_options && next.text.starts_with('-') && !next.is_list_item();
+            if !(is_option || is_deeper(next) && continues(line, key, &parts, next)?) {
+                break;
+            }
+            parts.push(without_comment(next.text));
         }
-        parts.push(without_comment(next.text));
+        taken += 1;
     }
     let value = (!parts.is_empty()).then(|| inline(line, key, parts.join(" "))).transpose()?;
-    Ok((value, more.len()))
+    Ok((value, taken))
+}
+
+/// Whether `next`, which is indented under `line`, adds to the `parts` of its value.
+fn continues(line: &Line, key: &str, parts: &[&str], next: &Line) -> Result<bool> {
+    let nested = || {
+        let help = "write its whole key, and indent it like the line above";
+        Err(next.error(None, &format!("is nested under {key}, which has a value"), help))
+    };
+    let Some((name, value)) = next.setting() else {
+        return if next.is_list_item() { nested() } else { Ok(true) };
+    };
+    let is_url = value.starts_with("//");
+    let (Some(first), Some(last)) = (parts.first(), parts.last()) else {
+        return match () {
+            _ if next.has_yaml_key() || names::belongs_under(key, name) => Ok(false),
+            _ if is_url => Ok(true),
+            _ if names::is_misplaced(key, name) => Ok(false),
+            _ if names::is_defined(key) || names::ends_in_secret(key) => Ok(true),
+            _ => Err(next.unclear(key)),
+        };
+    };
+    let in_braces = first.starts_with('{') && !last.ends_with('}');
+    let is_unfinished = match () {
+        _ if key.ends_with("jaas.config") => !last.ends_with(';'),
+        // As in `--add-opens java.base/java.lang=ALL-UNNAMED`.
+        _ if keys::holds_jvm_options(key) && name.contains('/') => true,
+        _ => last.ends_with([',', ';']),
+    };
+    let is_port = value.starts_with(|c: char| c.is_ascii_digit()) && !next.has_yaml_key();
+    let is_flink_key =
+        || names::is_defined(name) || names::is_flink_key(name) && !(is_unfinished && is_port);
+    match () {
+        _ if in_braces => Ok(true),
+        _ if next.has_whole_key() && is_flink_key() => Ok(false),
+        _ if next.has_yaml_key() && next.has_whole_key() && !last.ends_with(',') => Ok(false),
+        _ if next.has_yaml_key() || names::belongs_under(key, name) => nested(),
+        _ if is_unfinished => Ok(true),
+        _ if next.has_whole_key() && !line.has_yaml_key() => Ok(false),
+        _ if !next.has_whole_key() && (parts.len() > 1 || first.contains(' ')) => Ok(true),
+        _ => Err(next.unclear(key)),
+    }
 }
 
 fn leading<'l, 'a>(lines: &'l [Line<'a>], belongs: impl Fn(&Line) -> bool) -> &'l [Line<'a>] {
@@ -115,7 +146,7 @@ fn inline(line: &Line, key: &str, text: String) -> Result<Value> {
     if let Some(items) = may_be_list.then(|| flow_list(&text)).flatten() {
         return Ok(Value::List(items));
     }
-    if !text.starts_with('{') && hides_a_setting(&text) {
+    if !text.starts_with('{') && hides_a_setting(key, &text) {
         let help = "put each setting on a line of its own (in YAML, with `|` and not `>`), \
                     or put quotes around the value";
         return Err(line.error(Some(key), "seems to hold more than one setting", help));
@@ -123,30 +154,30 @@ fn inline(line: &Line, key: &str, text: String) -> Result<Value> {
     Ok(Value::Text(text))
 }
 
-/// Finds a second `some.key: ` or `some.key=` after a blank or a typed `\n`, but not in a map.
-fn hides_a_setting(text: &str) -> bool {
+/// Finds a second setting after a blank, a typed `\n`, `;` or `,`, but not in a map or in quotes.
+fn hides_a_setting(key: &str, text: &str) -> bool {
     let text = text.replace("\\n", " ");
-    let words: Vec<_> = text.split_whitespace().collect();
-    let in_key = |c: char| c.is_ascii_alphanumeric() || ".-".contains(c);
-    let is_key = |word: &str| {
-        word.starts_with(|c: char| c.is_ascii_lowercase())
-            && word.contains('.')
-            && word.chars().all(in_key)
-    };
-    words.windows(2).filter(|pair| !pair[0].ends_with(',')).any(|pair| {
-        pair[1].strip_suffix(':').is_some_and(is_key)
-            || pair[1].split_once([':', '=']).is_some_and(|(word, _)| {
-                is_key(word)
-                    && [
-                        "taskmanager.",
-                        "jobmanager.",
-                        "parallelism.",
-                        "state.",
-                        "execution.",
-                        "rest.",
-                    ]
-                    .iter()
-                    .any(|family| word.starts_with(family))
-            })
+    let has_own_pairs = names::holds_pairs(key) || keys::holds_jvm_options(key);
+    let in_key = |c: char| c.is_ascii_alphanumeric() || ".-_".contains(c);
+    let (mut in_quotes, mut separator) = (false, None);
+    text.split_inclusive([' ', '\t', ';', ',']).any(|piece| {
+        let before = separator.filter(|_| !in_quotes);
+        in_quotes ^= piece.matches('"').count() % 2 == 1;
+        if !piece.trim().is_empty() {
+            separator = piece.chars().last();
+        }
+        let (name, rest) = piece.split_at(piece.find(|c| !in_key(c)).unwrap_or(piece.len()));
+        let is_dotted = name.starts_with(|c: char| c.is_ascii_lowercase()) && name.contains('.');
+        let Some(before) = before.filter(|_| is_dotted) else { return false };
+        let is_spaced = rest.trim_end() == ":";
+        match rest.as_bytes() {
+            _ if is_spaced && before != ',' => true,
+            _ if has_own_pairs && !before.is_whitespace() && !is_spaced => false,
+            _ if names::holds_pairs(key) && before == ',' => false,
+            // A host and its port, unless it is a key to the letter.
+            [b':', b'0'..=b'9', ..] => names::is_defined(name),
+            [b':' | b'=', ..] => names::is_flink_key(name),
+            _ => false,
+        }
     })
 }

@@ -1,6 +1,6 @@
 //! `$NAME`, `${NAME}` and `${NAME:-default}` in the value of a setting.
 
-use super::{Line, VARIABLE};
+use super::{Line, VARIABLE, options};
 use crate::{
     config::{Entry, MAX_FILE_BYTES, Value, keys, too_large},
     diagnostic::{Diagnostic, Result},
@@ -20,7 +20,7 @@ pub(super) fn expand(
     // What looks like a name in a secret may be a piece of it.
     let is_secret = secret::is_sensitive(&key) || secret::holds_secret(&entry.text());
     let mut has_warned = false;
-    substitute(entry, env, room, |name, braced| {
+    let mut on_unset = |name: &str, braced: bool| {
         let shown = if is_secret { "NAME" } else { name };
         if braced {
             let help = format!(
@@ -37,11 +37,30 @@ pub(super) fn expand(
                 .push(Diagnostic::warning("unset-variable", message).at(line.place(Some(&key))));
         }
         Ok(())
-    })
+    };
+    if !keys::holds_jvm_options(&key) {
+        return substitute(entry, env, room, on_unset);
+    }
+    for text in with_dollars(entry) {
+        *text = options::quote_dollars(text, env, &mut on_unset)?;
+    }
+    Ok(())
+}
+
+fn with_dollars(entry: &mut Entry) -> impl Iterator<Item = &mut String> {
+    let texts = match &mut entry.value {
+        Value::Text(text) => std::slice::from_mut(text),
+        Value::List(items) => items,
+    };
+    texts.iter_mut().filter(|text| text.contains('$'))
 }
 
 /// Expands the variables that are set, and leaves the rest as they are.
 pub fn expand_set_variables(entry: &mut Entry, env: &Environment) -> Result<()> {
+    // These are expanded at launch. Doing it twice would read a variable's value as syntax.
+    if keys::holds_jvm_options(&entry.key) {
+        return Ok(());
+    }
     substitute(entry, env, &mut (MAX_FILE_BYTES as usize), |_, _| Ok(()))
 }
 
@@ -51,13 +70,7 @@ fn substitute(
     room: &mut usize,
     mut on_unset: impl FnMut(&str, bool) -> Result<()>,
 ) -> Result<()> {
-    let texts = match &mut entry.value {
-        // These are expanded at launch. Doing it twice would read a variable's value as syntax.
-        _ if keys::holds_jvm_options(&entry.key) => return Ok(()),
-        Value::Text(text) => std::slice::from_mut(text),
-        Value::List(items) => items,
-    };
-    for text in texts.iter_mut().filter(|text| text.contains('$')) {
+    for text in with_dollars(entry) {
         let mut pieces = text.split('$');
         let mut expanded = String::from(pieces.next().unwrap_or_default());
         let mut follows_dollar = false;
@@ -84,8 +97,8 @@ fn substitute(
     Ok(())
 }
 
-struct Reference<'a> {
-    name: &'a str,
+pub(super) struct Reference<'a> {
+    pub name: &'a str,
     default: Option<&'a str>,
     /// The text after it.
     rest: &'a str,
@@ -93,7 +106,7 @@ struct Reference<'a> {
 
 impl<'a> Reference<'a> {
     /// The reference at the start of `text`, which follows a `$`.
-    fn starting(text: &'a str) -> Option<Self> {
+    pub fn starting(text: &'a str) -> Option<Self> {
         let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
         let (inside, rest) = match text.strip_prefix('{') {
             Some(braced) => braced.split_once('}')?,
@@ -104,7 +117,7 @@ impl<'a> Reference<'a> {
         is_name.then_some(Reference { name, default, rest })
     }
 
-    fn value(&self, env: &'a Environment) -> Option<std::borrow::Cow<'a, str>> {
+    pub fn value(&self, env: &'a Environment) -> Option<std::borrow::Cow<'a, str>> {
         match self.default {
             Some(default) => {
                 Some(env.get(self.name).map_or(default.into(), |v| v.to_string_lossy()))
