@@ -26,11 +26,21 @@ const SENSITIVE: &[&str] = &[
     "basic-auth",
     "jaas.config",
     "http-headers",
+    "encryption.key",
 ];
 
 /// These are common inside harmless names, so they count only at the end.
-const SENSITIVE_ENDINGS: &[&str] =
-    &[".pass", "-pass", "storepass", "keypass", ".pwd", "-pwd", "credential", "credentials"];
+const SENSITIVE_ENDINGS: &[&str] = &[
+    ".pass",
+    "-pass",
+    "storepass",
+    "keypass",
+    ".pwd",
+    "-pwd",
+    "credential",
+    "credentials",
+    "authorization",
+];
 
 pub fn is_sensitive(key: &str) -> bool {
     let key = key.to_ascii_lowercase().replace('_', "-").replace("tokeniz", "");
@@ -77,7 +87,7 @@ pub fn mask_arguments<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Vec<S
     let mask = |argument: &str| {
         let shown = if after_sensitive_flag { MASK.into() } else { mask_text(argument) };
         after_sensitive_flag =
-            argument.starts_with("--") && !argument.contains('=') && is_sensitive(argument);
+            argument.starts_with('-') && !argument.contains('=') && is_sensitive(argument);
         shown
     };
     arguments.into_iter().map(mask).collect()
@@ -92,6 +102,19 @@ pub fn mask_os_arguments(arguments: &[OsString]) -> Vec<OsString> {
         false => original.clone(),
     };
     masked.into_iter().zip(arguments).map(keep_or_mask).collect()
+}
+
+/// The first argument that holds a secret, as it may be shown. A switch such as
+/// `security.delegation.tokens.enabled=false` holds none.
+pub fn first_among(arguments: &[OsString]) -> Option<String> {
+    let masked = mask_os_arguments(arguments);
+    let is_switch = |word: &OsString| {
+        matches!(word.to_string_lossy().split_once('='), Some((_, "true" | "false")))
+    };
+    let at = (0..masked.len())
+        .find(|at| masked[*at] != arguments[*at] && !is_switch(&arguments[*at]))?;
+    // A value that is masked whole is known by the option before it.
+    Some(masked[at - usize::from(masked[at] == MASK)..=at].join(" ".as_ref()).display().to_string())
 }
 
 #[cfg(test)]

@@ -9,7 +9,9 @@ mod yarn;
 
 use std::{ffi::OsString, path::PathBuf};
 
-use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{
+    Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind,
+};
 pub use report::{CheckArgs, ExplainArgs};
 pub use role_arguments::{RoleArguments, Setting};
 pub use server::{ClusterArgs, ClusterVerb, ServerArgs, Verb, Waiting};
@@ -153,17 +155,42 @@ pub fn setting_option() -> Arg {
         .value_name("KEY=VALUE")
         .help("Override a setting of the configuration file")
         .action(ArgAction::Append)
-        .value_parser(|text: &str| Setting::parse(text).ok_or("write it as KEY=VALUE"))
 }
 
 impl Cli {
     /// Reads the arguments, or exits with usage help.
     pub fn read_from(arguments: impl IntoIterator<Item = OsString>) -> Cli {
+        let mut arguments: Vec<_> = arguments.into_iter().collect();
+        let cli = Cli::read_in_order(&arguments);
+        // A job may have options of the launcher's names, so `standalone-job` is not among these.
+        let (Command::Taskmanager(server)
+        | Command::Jobmanager(server)
+        | Command::HistoryServer(server)
+        | Command::SqlGateway(server)) = &cli.command
+        else {
+            return cli;
+        };
+        arguments.truncate(arguments.len() - server.args.len());
+        match server
+            .with_own_options_first()
+            .filter(|_| arguments.last().is_some_and(|last| last != "--"))
+        {
+            Some(reordered) => Cli::read_in_order(&[arguments, reordered].concat()),
+            None => cli,
+        }
+    }
+
+    fn read_in_order(arguments: &[OsString]) -> Cli {
         let matches = Cli::command().get_matches_from(arguments);
         let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
-        let settings = levels.filter_map(|level| level.try_get_many::<Setting>(SETTINGS).ok()?);
-        cli.options.settings = settings.flatten().cloned().collect();
+        let texts = levels.filter_map(|level| level.try_get_many::<String>(SETTINGS).ok()?);
+        // clap's own error would show the text, which may be a secret.
+        let malformed = || {
+            Cli::command().error(ErrorKind::InvalidValue, "write each -D as -D KEY=VALUE").exit()
+        };
+        cli.options.settings =
+            texts.flatten().map(|text| Setting::parse(text).unwrap_or_else(malformed)).collect();
         cli
     }
 }

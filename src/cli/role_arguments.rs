@@ -54,6 +54,15 @@ impl RoleArguments {
         let settings = if role.is_client() { Vec::new() } else { settings_among(&forwarded) };
         RoleArguments { host, web_port, forwarded, settings }
     }
+
+    /// The first forwarded word that is no part of a `-D` option.
+    pub fn other_than_settings(&self) -> Option<&OsString> {
+        let is_setting = |at: usize| {
+            self.forwarded[at].as_encoded_bytes().starts_with(b"-D")
+                || at > 0 && self.forwarded[at - 1] == "-D"
+        };
+        (0..self.forwarded.len()).find(|at| !is_setting(*at)).map(|at| &self.forwarded[at])
+    }
 }
 
 fn settings_among(arguments: &[OsString]) -> Vec<Setting> {

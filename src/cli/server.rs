@@ -75,8 +75,31 @@ impl Waiting {
 }
 
 impl ServerArgs {
-    /// Takes out a flag of the launcher's that was typed after Flink's own arguments.
-    pub fn take_flag(&mut self, flag: &str) -> bool {
-        self.args.extract_if(.., |argument| argument == flag).count() > 0
+    /// `args` reordered, if an option of the launcher's was typed after one of Flink's.
+    pub fn with_own_options_first(&self) -> Option<Vec<OsString>> {
+        let is_long = |word: &OsString| word.as_encoded_bytes().starts_with(b"--");
+        self.args.iter().find(|word| is_long(word))?;
+        let mut grammar =
+            Waiting::augment_args(super::Options::augment_args(clap::Command::new("")));
+        grammar.build();
+        let (mut own, mut rest, mut words) =
+            (Vec::new(), vec!["--".into()], self.args.iter().cloned());
+        while let Some(word) = words.next() {
+            let text = word.to_string_lossy().into_owned();
+            let name = text.split('=').next().and_then(|name| name.strip_prefix("--"));
+            let Some(option) =
+                grammar.get_arguments().find(|known| name.is_some() && known.get_long() == name)
+            else {
+                rest.push(word);
+                continue;
+            };
+            own.push(word);
+            own.extend(
+                (option.get_action().takes_values() && !text.contains('='))
+                    .then(|| words.next())
+                    .flatten(),
+            );
+        }
+        (!own.is_empty()).then(|| [own, rest].concat())
     }
 }

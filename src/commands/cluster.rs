@@ -45,15 +45,23 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn new(member: &Member, verb: Verb, exit: Exit, pids: Vec<i32>) -> Outcome {
+    /// A host that ran Flink's own script tells no `pids`.
+    fn new(member: &Member, verb: Verb, exit: Exit, pids: Option<Vec<i32>>) -> Outcome {
         let result = match (exit, verb) {
             (Exit::Done, Verb::Start) => "started",
+            (Exit::Done, Verb::Stop) if pids.as_ref().is_some_and(Vec::is_empty) => "not running",
             (Exit::Done, Verb::Stop) => "stopped",
             (Exit::Done, _) => "running",
             (Exit::NotRunning, _) => "not running",
             _ => "failed",
         };
-        Outcome { host: member.host.clone(), role: member.role.command(), result, pids, exit }
+        Outcome {
+            host: member.host.clone(),
+            role: member.role.command(),
+            result,
+            pids: pids.unwrap_or_default(),
+            exit,
+        }
     }
 }
 
@@ -148,6 +156,9 @@ impl<'a> Cluster<'a> {
             return Err(Diagnostic::failed(
                 "no-jobmanager",
                 "no JobManager started, so no TaskManager was started",
+            )
+            .help(
+                "with ZooKeeper high availability, conf/masters must list a host that can run one",
             ));
         }
         local.extend(workers.iter().map(daemon::spawn).collect::<Result<Vec<_>>>()?);
@@ -175,7 +186,7 @@ impl<'a> Cluster<'a> {
             member,
             Verb::Start,
             exit,
-            daemons.iter().map(|daemon| daemon.pid().as_raw()).collect(),
+            Some(daemons.iter().map(|daemon| daemon.pid().as_raw()).collect()),
         )
     }
 
@@ -189,11 +200,12 @@ impl<'a> Cluster<'a> {
             (&jobmanagers, count(Role::JobManager)),
         ];
         roles.retain(|(_, starts)| *starts > 0);
-        daemon::stop_together(&roles, self.waiting.for_stop())?;
-        outcomes.extend(
-            self.local_members()
-                .map(|member| Outcome::new(member, Verb::Stop, Exit::Done, Vec::new())),
-        );
+        let mut stopped = daemon::stop_together(&roles, self.waiting.for_stop())?;
+        for member in self.local_members() {
+            let first = stopped.iter().position(|(role, _)| *role == member.role);
+            let pid = first.map(|at| stopped.remove(at).1.as_raw());
+            outcomes.push(Outcome::new(member, Verb::Stop, Exit::Done, Some(Vec::from_iter(pid))));
+        }
         outcomes.extend(self.over_ssh(&self.masters, Verb::Stop, false));
         Ok(outcomes)
     }
@@ -209,7 +221,7 @@ impl<'a> Cluster<'a> {
                     member,
                     Verb::Status,
                     Exit::Done,
-                    running.iter().map(|pid| pid.as_raw()).collect(),
+                    Some(running.iter().map(|pid| pid.as_raw()).collect()),
                 ));
             }
             share_out(members, &mut outcomes[first..]);
@@ -222,6 +234,8 @@ impl<'a> Cluster<'a> {
         if cluster::all_local(members) {
             return Vec::new();
         }
+        let (role, count) = (members[0].role.command(), members.len());
+        output::progress(format!("Running `{role} {}` over ssh, {count} in all ...", verb.name()));
         let timeout = self.waiting.timeout.map(|seconds| format!("--timeout={seconds}"));
         let flags: Vec<_> = timeout
             .into_iter()
@@ -241,7 +255,7 @@ impl<'a> Cluster<'a> {
                 member,
                 verb,
                 answer.exit,
-                serde_json::from_value(report["pids"].clone()).unwrap_or_default(),
+                serde_json::from_value(report["pids"].clone()).ok(),
             )
         };
         members.chunks(HOSTS_AT_ONCE).flat_map(|chunk| super::in_parallel(chunk, ask)).collect()
@@ -268,7 +282,7 @@ fn share_out(members: &[Member], outcomes: &mut [Outcome]) {
         } else {
             outcome.exit
         };
-        *outcome = Outcome::new(member, Verb::Status, exit, pids);
+        *outcome = Outcome::new(member, Verb::Status, exit, Some(pids));
     }
 }
 

@@ -20,6 +20,7 @@ use crate::{
     },
     release::Release,
     role::{Role, Style},
+    secret,
 };
 
 pub fn prepare(context: &Context, role: Role, arguments: &[OsString]) -> Result<Prepared> {
@@ -71,7 +72,16 @@ pub struct Tracked {
 
 impl Tracked {
     pub fn find(context: &Context, role: Role, arguments: &[OsString]) -> Result<Tracked> {
-        let settings = RoleArguments::parse(role, arguments).settings;
+        let arguments = RoleArguments::parse(role, arguments);
+        // `standalone-job.sh stop` takes the job's arguments, and ignores them.
+        if let Some(word) = arguments.other_than_settings().filter(|_| role != Role::StandaloneJob)
+        {
+            let message =
+                format!("unexpected argument {}", secret::mask_text(&word.to_string_lossy()));
+            return Err(Diagnostic::usage(message)
+                .help("`stop` stops the daemon started last, and `stop-all` all"));
+        }
+        let settings = arguments.settings;
         let home = context.home().unwrap_or_default();
         let conf_dir = context.conf_dir(&home);
         let mut context = context.clone();
@@ -115,7 +125,7 @@ impl Tracked {
 }
 
 /// Undoes the last so many starts of each role, all at once. The roles share a pid folder.
-pub fn stop_together(roles: &[(&Tracked, usize)], patience: Duration) -> Result<Vec<Pid>> {
+pub fn stop_together(roles: &[(&Tracked, usize)], patience: Duration) -> Result<Vec<(Role, Pid)>> {
     let _lock =
         roles.first().map(|(tracked, _)| FolderLock::acquire(&tracked.files)).transpose()?;
     let (mut pid_files, mut chosen) = (Vec::new(), Vec::new());
@@ -128,11 +138,11 @@ pub fn stop_together(roles: &[(&Tracked, usize)], patience: Duration) -> Result<
         }
         for pid in running.into_iter().rev().take(starts.saturating_mul(tracked.batch)) {
             output::progress(format!("Stopping {service} daemon (pid: {pid}) on host {host}."));
-            chosen.push(pid);
+            chosen.push((tracked.files.role, pid));
         }
         pid_files.push(pid_file);
     }
-    for pid in stop::terminate(&chosen, patience)? {
+    for pid in stop::terminate(&pids(&chosen), patience)? {
         output::progress(format!(
             "Killed pid {pid}, which did not stop within {} s.",
             patience.as_secs()
@@ -145,10 +155,14 @@ pub fn stop_together(roles: &[(&Tracked, usize)], patience: Duration) -> Result<
     Ok(chosen)
 }
 
+fn pids(daemons: &[(Role, Pid)]) -> Vec<Pid> {
+    daemons.iter().map(|(_, pid)| *pid).collect()
+}
+
 pub fn stop(context: &Context, tracked: &Tracked, starts: usize, waiting: Waiting) -> Result<Exit> {
     let stopped = stop_together(&[(tracked, starts)], waiting.for_stop())?;
     if context.options.json {
-        report(tracked.files.role, &stopped)?;
+        report(tracked.files.role, &pids(&stopped))?;
     }
     Ok(Exit::Done)
 }

@@ -51,19 +51,14 @@ fn read(bin: &Path, names: impl Iterator<Item = &'static str>) -> Result<Vec<Scr
 
 pub fn install(context: &Context, args: &InstallArgs) -> Result<Exit> {
     let bin = Bin::open(context)?;
-    let (chosen, left): (Vec<_>, Vec<_>) = bin
-        .scripts
-        .iter()
-        .partition(|script| args.force || why_left(script, &bin.scripts).is_none());
-    for script in &left {
-        let why = why_left(script, &bin.scripts).unwrap_or_default();
-        let warning = Diagnostic::warning(
-            "modified-script",
-            format!("bin/{} is left alone: {why}", script.name),
-        );
-        output::diagnostics([
-            &warning.help("--force replaces it, and keeps the original beside it")
-        ]);
+    let (mut chosen, mut left) = (Vec::new(), Vec::new());
+    for script in &bin.scripts {
+        let warning = why_left(script, &bin.scripts, args.force).map(|(why, help)| {
+            let message = format!("bin/{} is left alone: {why}", script.name);
+            Diagnostic::warning("modified-script", message).help(help)
+        });
+        output::diagnostics(&warning);
+        if warning.is_some() { &mut left } else { &mut chosen }.push(script);
     }
     if !args.force {
         check_nothing_is_lost(context, &bin, &chosen)?;
@@ -97,19 +92,33 @@ pub fn install(context: &Context, args: &InstallArgs) -> Result<Exit> {
     report(context, &summary, &chosen, &left)
 }
 
-fn why_left(script: &Script, all: &[Script]) -> Option<String> {
-    let is_changed = |script: &&Script| matches!(script.state, State::Modified | State::EditedShim);
-    if is_changed(&script) {
-        return Some(
-            "it was modified, or is from a release that this launcher does not know".into(),
-        );
+/// The reason, and the way past it. Even `force` overwrites nothing that exists nowhere else.
+fn why_left(script: &Script, all: &[Script], force: bool) -> Option<(String, &'static str)> {
+    if script.state == State::EditedShim {
+        return Some((
+            "it is a shim that was edited".into(),
+            "save your edit, then run `uninstall --force`",
+        ));
     }
-    let is_manager = |script: &&Script| {
-        Manager::BOTH.iter().any(|manager| manager.role().script() == script.name)
+    if script.has_stray_original() {
+        return Some((
+            format!("{} is in the way", script.original().display()),
+            "move that file elsewhere",
+        ));
+    }
+    let is_manager =
+        |other: &&Script| Manager::BOTH.iter().any(|manager| manager.role().script() == other.name);
+    let is_changed = |other: &&Script| matches!(other.state, State::Modified | State::EditedShim);
+    let calls_managers = stock::CLUSTER_SCRIPTS.contains(&script.name) && !script.is_shim();
+    let why = match all.iter().filter(is_manager).find(is_changed) {
+        _ if force => return None,
+        _ if is_changed(&script) => {
+            "it was modified, or is from a release that this launcher does not know".into()
+        }
+        Some(called) if calls_managers => format!("its shim would bypass bin/{}", called.name),
+        _ => return None,
     };
-    let called = all.iter().filter(is_manager).find(is_changed)?;
-    let bypasses = stock::CLUSTER_SCRIPTS.contains(&script.name) && !script.is_shim();
-    bypasses.then(|| format!("its shim would bypass bin/{}", called.name))
+    Some((why, "--force replaces it, and keeps the original beside it"))
 }
 
 fn check_nothing_is_lost(context: &Context, bin: &Bin, chosen: &[&Script]) -> Result<()> {

@@ -72,12 +72,7 @@ fn dispatch(mut context: Context, command: Command) -> Result<Exit> {
     }
 }
 
-fn server(mut context: Context, role: Role, mut server: ServerArgs) -> Result<Exit> {
-    // A job may have flags of these names itself.
-    if role != Role::StandaloneJob {
-        context.options.json |= server.take_flag("--json");
-        server.waiting.no_wait |= server.take_flag("--no-wait");
-    }
+fn server(context: Context, role: Role, server: ServerArgs) -> Result<Exit> {
     let ServerArgs { verb, waiting, args } = server;
     let tracked = || Tracked::find(&context, role, &args);
     match verb {

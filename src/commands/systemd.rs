@@ -9,12 +9,13 @@ use serde_json::json;
 
 use super::{Context, output};
 use crate::{
-    cli::{RoleArguments, Setting, UnitArgs},
-    config::keys,
+    cli::{Setting, UnitArgs},
+    config::{Config, keys, unquote},
     diagnostic::{Diagnostic, Exit, Result},
-    host,
+    host, memory,
+    plan::{self, Request},
     render::unit::{self, Unit},
-    role::{Mode, Role},
+    role::{Mode, Role, Style},
     secret, units,
 };
 
@@ -26,10 +27,15 @@ pub fn unit(context: &Context, args: &UnitArgs) -> Result<Exit> {
         return Err(Diagnostic::usage(format!("systemd cannot run {}", launcher.display()))
             .help("move the launcher to a path without quotes or backslashes"));
     }
-    // The unit may be for another host, so neither Flink nor its configuration need be here.
-    let settings = RoleArguments::parse(role, &args.args).settings;
-    let config = context.setup_of(context.install().ok(), &settings).ok().map(|setup| setup.config);
-    let is_set = |key| config.as_ref().is_some_and(|config| config.script_entry(key).is_some());
+    let request = context.request(role, Style::Foreground, &args.args);
+    plan::check_settings_arrive(&request)?;
+    let config = config_for(context, args, &request)?;
+    let setting = |key| config.as_ref().and_then(|config| config.script_entry(key));
+    let is_set = |key| setting(key).is_some();
+    let log_dir = setting(keys::LOG_DIR).map(|entry| PathBuf::from(unquote(&entry.text())));
+    let is_in_a_home =
+        |folder: &PathBuf| folder.starts_with("/home") || folder.starts_with("/root");
+    output::diagnostics(&unseen_variables(context));
     let name = format!("flink-{}", role.command());
     let unit = Unit {
         title: role.title(),
@@ -42,6 +48,7 @@ pub fn unit(context: &Context, args: &UnitArgs) -> Result<Exit> {
         memory_max: args
             .memory_max
             .map(|bytes| units::config_size(bytes).to_uppercase().replace('B', "")),
+        writable: log_dir.filter(is_in_a_home).map(|folder| unit::word(folder.as_ref())),
         has_log_dir: is_set(keys::LOG_DIR),
         uses_devices: role == Role::TaskManager && is_set(keys::EXTERNAL_RESOURCES),
     };
@@ -52,6 +59,51 @@ pub fn unit(context: &Context, args: &UnitArgs) -> Result<Exit> {
         false => output::bytes(text.as_bytes())?,
     }
     Ok(Exit::Done)
+}
+
+/// None where the unit is for another host, and this one has no Flink or no configuration.
+fn config_for(context: &Context, args: &UnitArgs, request: &Request) -> Result<Option<Config>> {
+    let mut config = match context.setup_of(context.install().ok(), &request.arguments.settings) {
+        Err(error) if error.code == "no-config" => return Ok(None),
+        setup => setup?.config,
+    };
+    if let (Some(limit), Some(manager)) = (args.memory_max, args.role.sized_as()) {
+        let mut limited = context.clone();
+        (limited.options.mode, limited.options.memory_limit) = (Some(Mode::Container), Some(limit));
+        config.push(fit().entry());
+        let sized = limited.container(&mut config, Some(manager));
+        sized.and_then(|_| memory::derive(&config, manager, Mode::Container)).map_err(|error| {
+            let notes = error
+                .notes
+                .iter()
+                .map(|note| note.replace("--memory-limit", "--memory-max"))
+                .collect();
+            Diagnostic { notes, ..error }
+        })?;
+    }
+    Ok(Some(config))
+}
+
+fn fit() -> Setting {
+    Setting::new(keys::CONTAINER_MEMORY.name, "fit")
+}
+
+fn unseen_variables(context: &Context) -> Option<Diagnostic> {
+    let is_read = |name: &str| {
+        let is_spelled_out = ["FLINK_HOME", "FLINK_CONF_DIR", "FLINK_PID_DIR"].contains(&name);
+        !is_spelled_out
+            && ["FLINK_", "HADOOP_", "HBASE_", "YARN_CONF", "JVM_ARGS", "JAVA_HOME"]
+                .iter()
+                .any(|start| name.starts_with(start))
+    };
+    let read = context.env.only(is_read);
+    let names = Vec::from_iter(read.iter().map(|(name, _)| name.to_string_lossy())).join(", ");
+    let note = Diagnostic::info(
+        "unit-variables",
+        format!("the service will not see this shell's {names}"),
+    );
+    (!names.is_empty())
+        .then(|| note.help("use the env.* keys, or add Environment= lines with `systemctl edit`"))
 }
 
 /// A service has none of this shell's variables, so what they say is spelled out.
@@ -74,14 +126,20 @@ fn arguments(context: &Context, args: &UnitArgs) -> Result<Vec<OsString>> {
     if follows_limit || context.mode() == Mode::Container {
         words.extend(["--mode".into(), "container".into()]);
     }
-    let fit = follows_limit.then(|| Setting::new("launcher.container.memory", "fit"));
+    let fit = follows_limit.then(fit);
+    words.extend(
+        context
+            .options
+            .memory_limit
+            .map(|bytes| format!("--memory-limit={}", units::config_size(bytes)).into()),
+    );
     words.extend(fit.iter().chain(&context.options.settings).flat_map(Setting::arguments));
     words.extend([args.role.command().into(), "start-foreground".into()]);
     words.extend(args.args.clone());
-    if secret::mask_os_arguments(&words) != words {
-        return Err(Diagnostic::usage(
-            "an argument holds a secret, and every user can read a unit",
-        )
+    if let Some(shown) = secret::first_among(&words) {
+        return Err(Diagnostic::usage(format!(
+            "`{shown}` holds a secret, and every user can read a unit"
+        ))
         .help("put it in the configuration file instead"));
     }
     Ok(words)

@@ -67,7 +67,13 @@ pub fn parse(text: &str) -> Result<Node<'_>, Error> {
             if message.starts_with("repetition limit") {
                 return Error::TooMuchText;
             }
-            let problem = message.split(" at line ").next().unwrap_or_default().into();
+            // The library quotes a value that does not fit its tag, and that may be a secret.
+            let problem = message
+                .split(" at line ")
+                .flat_map(|text| text.split(" \""))
+                .next()
+                .unwrap_or_default()
+                .into();
             Error::Syntax {
                 offset: error.location().map_or(state.last_key_end, |at| at.index()),
                 problem,

@@ -32,6 +32,17 @@ pub fn is_alive(pid: Pid) -> bool {
     !matches!(state, Some("Z" | "X")) || threads.is_some_and(|count| count != "1" && count != "0")
 }
 
+/// The CPU time that it has used.
+pub fn cpu_ticks(pid: Pid) -> u64 {
+    stat(pid)
+        .unwrap_or_default()
+        .split(' ')
+        .skip(11)
+        .take(2)
+        .filter_map(|ticks| ticks.parse::<u64>().ok())
+        .sum()
+}
+
 /// The TCP ports on which it listens.
 pub fn listening_ports(pid: Pid) -> Vec<u16> {
     let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();

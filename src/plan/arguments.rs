@@ -78,21 +78,30 @@ fn pinned_network(memory: Option<&Memory>, config: &Config) -> Vec<OsString> {
     pairs.filter(is_unpinned).flat_map(|(key, value)| Setting { key, value }.arguments()).collect()
 }
 
+/// A client takes `-D` only among its own arguments, and a history server not at all.
+fn takes_settings(role: Role) -> bool {
+    !role.is_client() && role != Role::HistoryServer
+}
+
+pub fn check_settings_arrive(request: &Request) -> Result<()> {
+    let role = request.role;
+    let mut given = request.settings.iter().chain(&request.arguments.settings);
+    let Some(lost) =
+        given.find(|setting| !takes_settings(role) && !keys::is_for_launcher(&setting.key))
+    else {
+        return Ok(());
+    };
+    let help = match role {
+        Role::HistoryServer => "set it in the configuration file".into(),
+        _ => format!("put it among the arguments after `{}`", role.command()),
+    };
+    Err(Diagnostic::usage(format!("-D {} would not reach {}", lost.key, role.command())).help(help))
+}
+
 /// The settings that the JVM would not find in the file or among the role's own arguments.
 fn settings(request: &Request, config: &Config) -> Result<Vec<OsString>> {
-    let role = request.role;
-    if role.is_client() || role == Role::HistoryServer {
-        let given = request.settings.iter().chain(&request.arguments.settings);
-        let Some(lost) = given.into_iter().find(|setting| !keys::is_for_launcher(&setting.key))
-        else {
-            return Ok(Vec::new());
-        };
-        let help = match role {
-            Role::HistoryServer => "set it in the configuration file".into(),
-            _ => format!("put it among the arguments after `{}`", role.command()),
-        };
-        let message = format!("-D {} would not reach {}", lost.key, role.command());
-        return Err(Diagnostic::usage(message).help(help));
+    if !takes_settings(request.role) {
+        return check_settings_arrive(request).map(|()| Vec::new());
     }
     let behind_bom = config.behind_bom.iter().map(|entry| Setting::new(&entry.key, entry.text()));
     let behind_bom = behind_bom.filter(|Setting { key, value }| {

@@ -77,6 +77,8 @@ impl Plan {
         variables.set("FLINK_LOG_PREFIX", self.files.log_prefix(slot));
         variables.set("log", self.files.log_file(slot, "log"));
         variables.set("out", self.files.log_file(slot, "out"));
+        variables.set("SERVICE", self.role.service());
+        variables.set("DAEMON", self.role.service());
         variables.set("id", slot.to_string());
         variables.set("$", "$$");
         variables

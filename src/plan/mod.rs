@@ -15,6 +15,7 @@ pub mod words;
 
 use std::{ffi::OsString, path::PathBuf};
 
+pub use arguments::check_settings_arrive;
 pub use class_path::ClassPath;
 pub use command::JvmCommand;
 pub use files::{Files, concat};

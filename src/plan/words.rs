@@ -68,6 +68,13 @@ const OPTION_PREFIXES: &[&str] = &[
     "--finalization",
 ];
 
+/// Bash sets these itself.
+#[rustfmt::skip]
+const BASH_VARIABLES: &[&str] = &[
+    "UID", "EUID", "PPID", "BASHPID", "PWD", "RANDOM", "SRANDOM", "SECONDS", "EPOCHSECONDS",
+    "EPOCHREALTIME", "OSTYPE", "HOSTTYPE", "MACHTYPE",
+];
+
 const TWO_WORD_OPTIONS: &[&str] = &[
     "--add-opens",
     "--add-exports",
@@ -145,7 +152,9 @@ impl<'a> Splitter<'a> {
                 }
                 (b'\\', [b'\n', tail @ ..]) => tail,
                 (b'\\', [escaped, tail @ ..]) if is_shell => self.literal(*escaped, tail),
-                (b'"' | b'\'', _) if is_shell || tail.contains(byte) => self.quoted(*byte, tail)?,
+                (b'"' | b'\'', _) if is_shell || self.groups(*byte, tail) => {
+                    self.quoted(*byte, tail)?
+                }
                 (b'$' | b'`', _) => self.expansion(rest, true)?,
                 _ => self.literal(*byte, tail),
             };
@@ -153,6 +162,14 @@ impl<'a> Splitter<'a> {
         }
         self.end_word();
         Ok(self.words)
+    }
+
+    /// Where no shell reads the options, the scripts pass quotes on, as in `-Da={"b":1}`. They
+    /// group only where that could not have worked: around an option, or a value with a blank.
+    fn groups(&self, quote: u8, tail: &[u8]) -> bool {
+        let Some(end) = tail.iter().position(|byte| *byte == quote) else { return false };
+        let holds_blank = tail[..end].iter().any(u8::is_ascii_whitespace);
+        self.is_list_item || self.word.last().is_none_or(|last| b"=:".contains(last) && holds_blank)
     }
 
     fn end_word(&mut self) {
@@ -239,10 +256,11 @@ impl<'a> Splitter<'a> {
         let is_hidden = self.scope.shell.is_none() && secret::is_sensitive(&name);
         let value = self.scope.variables.get_even_if_empty(&name);
         let value = value.map(|value| if is_hidden { secret::MASK.as_ref() } else { value });
+        let is_bashs = value.is_none() && BASH_VARIABLES.contains(&&*name);
         let is_plain = |text: &[u8]| !text.iter().any(|byte| b"$`\"'\\".contains(byte));
         Ok(match (operation, self.scope.shell) {
-            ([], _) => value.map(OsString::from).or(is_shell.then(OsString::new)),
-            ([b':', b'-', default @ ..], _) if is_plain(default) => {
+            ([], _) if !is_bashs => value.map(OsString::from).or(is_shell.then(OsString::new)),
+            ([b':', b'-', default @ ..], _) if is_plain(default) && !is_bashs => {
                 Some(value.filter(|v| !v.is_empty()).unwrap_or(OsStr::from_bytes(default)).into())
             }
             (_, Some(shell)) if is_shell => {
@@ -327,5 +345,7 @@ mod tests {
         );
         assert_eq!(words(text, Syntax::Quotes).unwrap(), [&kept[..], &["-Dd=$DIR"]].concat());
         assert_eq!(words(text, Syntax::Shell), Err(Error::Unclosed("'")));
+        let quotes = words(r#"-Da={"b":"c"} -Dd=it's -De=it's -Df="g h""#, Syntax::Quotes).unwrap();
+        assert_eq!(quotes, [r#"-Da={"b":"c"}"#, "-Dd=it's", "-De=it's", "-Df=g h"]);
     }
 }

@@ -79,14 +79,21 @@ impl Script {
     /// Removes what `stage` wrote, unless the original is all that is left of some script.
     pub fn unstage(&self) -> io::Result<()> {
         remove_if_there(&self.staged())?;
-        let is_copy = fs_err::read(self.original()).is_ok_and(|original| {
+        match self.is_shim() || self.has_stray_original() {
+            true => Ok(()),
+            false => remove_if_there(&self.original()),
+        }
+    }
+
+    /// Whether a file that is found nowhere else stands where the original would be kept.
+    pub fn has_stray_original(&self) -> bool {
+        let is_copy = |original: Vec<u8>| {
             stock::is_unmodified(self.name, &original)
                 || fs_err::read(&self.path).is_ok_and(|script| script == original)
-        });
-        if is_copy && matches!(self.state, State::Stock | State::Modified) {
-            fs_err::remove_file(self.original())?;
-        }
-        Ok(())
+        };
+        !self.is_shim()
+            && self.original().exists()
+            && !fs_err::read(self.original()).is_ok_and(is_copy)
     }
 
     pub fn restore(&self) -> io::Result<()> {

@@ -17,6 +17,8 @@ pub struct Unit<'a> {
     pub group: Option<&'a str>,
     pub memory_max: Option<String>,
     pub has_log_dir: bool,
+    /// A log folder that the sandbox would make read-only.
+    pub writable: Option<String>,
     /// Whether the JVM needs devices such as GPUs.
     pub uses_devices: bool,
 }
@@ -32,7 +34,7 @@ pub fn can_execute(program: &OsStr) -> bool {
     !program.as_bytes().iter().any(|byte| byte.is_ascii_control() || b"\"'\\".contains(byte))
 }
 
-fn word(word: &OsStr) -> String {
+pub fn word(word: &OsStr) -> String {
     let escape = |byte: &u8| match byte {
         b'%' => "%%".into(),
         b'"' | b'\\' => format!("\\{}", *byte as char),

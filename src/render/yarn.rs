@@ -18,12 +18,8 @@ use crate::{
 pub fn arguments(submission: &Submission, format: ArgumentFormat) -> Result<Vec<u8>> {
     let words = &submission.arguments;
     // Masking it would print arguments that look right and are not.
-    let masked = secret::mask_os_arguments(words);
-    let is_secret = |at: &usize| masked[*at] != words[*at] && !is_switch(words[*at].as_bytes());
-    if let Some(at) = (0..words.len()).find(is_secret) {
-        // A value that is masked whole is known by the option before it.
-        let shown = masked[at - usize::from(masked[at] == secret::MASK)..=at].join(" ".as_ref());
-        let message = format!("`{}` holds a secret, which is never printed", shown.display());
+    if let Some(shown) = secret::first_among(words) {
+        let message = format!("`{shown}` holds a secret, which is never printed");
         return Err(Diagnostic::usage(message)
             .help("set it in the configuration file, add it to the output, or use `yarn submit`"));
     }
@@ -49,12 +45,6 @@ pub fn arguments(submission: &Submission, format: ArgumentFormat) -> Result<Vec<
             format!("{report:#}\n").into_bytes()
         }
     })
-}
-
-/// Such as `security.delegation.tokens.enabled=false`, which only sounds like a secret.
-fn is_switch(word: &[u8]) -> bool {
-    let value = word.splitn(2, |byte| *byte == b'=').nth(1);
-    matches!(value, Some(b"true" | b"false"))
 }
 
 pub fn containers(containers: &Containers) -> String {

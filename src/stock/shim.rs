@@ -44,6 +44,12 @@ pub fn translate(name: &str, arguments: &[OsString]) -> Option<Vec<OsString>> {
     // After `--`, an argument is Flink's or the job's even if the launcher has such an option.
     let own = match role {
         Role::SqlGateway if arguments.is_empty() => return Some(words(&[role.command(), "start"])),
+        Role::SqlGateway
+            if arguments.len() == 2
+                && ["--help", "-h"].iter().any(|help| arguments[1] == *help) =>
+        {
+            return Some(words(&[role.command(), "start-foreground", "--", "--help"]));
+        }
         Role::StandaloneJob => arguments.len().min(1),
         _ if Role::DAEMONS.contains(&role) => {
             return Some([&words(&[role.command()]), arguments].concat());

@@ -65,6 +65,22 @@ fn stop_leaves_another_clusters_jvm_that_reuses_the_pid() {
 }
 
 #[test]
+fn the_launchers_options_count_wherever_they_stand_and_stop_takes_no_others() {
+    let sandbox = sandbox();
+    let moved =
+        sandbox.stdout(&["taskmanager", "print", "-Da=b", "--conf-dir", "flink/conf", "-D", "c=d"]);
+    assert!(
+        moved.contains("--configDir flink/conf") && moved.ends_with("-Da=b -D c=d\n"),
+        "{moved}"
+    );
+    sandbox.stdout(&["taskmanager", "start"]);
+    for (word, expected) in [("--dry-run", 2), ("123", 2), ("--help", 0)] {
+        assert_eq!(code(&sandbox, &["taskmanager", "stop", "-Da=b", word]), Some(expected));
+    }
+    assert_eq!(code(&sandbox, &["taskmanager", "status"]), Some(0));
+}
+
+#[test]
 fn stop_kills_a_jvm_that_ignores_term() {
     let sandbox = sandbox();
     sandbox.stdout(&["-Denv.java.opts=-Dfake.stubborn", "taskmanager", "start"]);
@@ -194,7 +210,8 @@ fn a_local_cluster_follows_masters_and_workers() {
     assert_eq!(code(&sandbox, &["cluster", "status"]), Some(0));
     sandbox.stdout(&["taskmanager", "stop"]);
     assert_eq!(code(&sandbox, &["cluster", "status"]), Some(3));
-    sandbox.stdout(&["cluster", "stop"]);
+    let stopped = sandbox.json(&["cluster", "stop"]);
+    assert_eq!([&stopped[2]["result"], &stopped[3]["result"]], ["stopped", "not running"]);
     snapshot!("cluster-status", sandbox.run(&["cluster", "status"]));
 }
 

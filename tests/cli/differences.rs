@@ -41,6 +41,7 @@ fn jvm_options_arrive_as_meant_from_both_formats() {
         (">-\n  -Da=1\n  -Db=2", &["-Da=1", "-Db=2"]),
         ("\n  - -Da=x y\n  - -Db=2", &["-Da=x y", "-Db=2"]),
         ("[-Da=1, \"-Db=2\"]", &["-Da=1", "-Db=2"]),
+        ("-Da=${OSTYPE%%-*}.$SERVICE.$SECONDS", &["-Da=linux.taskexecutor.0"]),
         ("-Da=$DIR/x -Db=${UNSET:-y}", &["-Da=/my logs/x", "-Db=y"]),
         (
             "-Xloggc:${FLINK_LOG_PREFIX}.gc",

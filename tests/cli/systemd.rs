@@ -16,7 +16,7 @@ fn units_are_pinned() {
     for role in ROLES {
         snapshot!(format!("unit-{role}"), unit(&sandbox, &[role]));
     }
-    sandbox.add_config("env.log.dir: /data/log\nexternal-resources: gpu");
+    sandbox.add_config("env.log.dir: /home/etl/my logs\nexternal-resources: gpu");
     let options =
         ["taskmanager", "--instance", "--memory-max", "4Gi", "--user", "etl", "--group", "data"];
     snapshot!("unit-instance", unit(&sandbox, &options));
@@ -38,12 +38,23 @@ fn text_is_escaped_and_secrets_are_refused() {
 }
 
 #[test]
+fn a_unit_that_could_not_start_is_refused() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let refused = [["taskmanager", "--memory-max=4096"], ["history-server", "-Da=b"]];
+    snapshot!(
+        "unit-refused",
+        refused.map(|words| sandbox.run(&[&["systemd", "unit"], &words[..]].concat())).concat()
+    );
+}
+
+#[test]
 fn systemd_accepts_every_unit_and_rates_it_safe() {
     let (sandbox, analyze) = (Sandbox::fake("2.3.0"), fetched("fetch-tool", &["systemd-analyze"]));
-    let home = "--flink-home=/opt/my 100% $flink";
+    let home = ["--flink-home=/opt/my 100% $flink", "--conf-dir=flink/conf"];
     for role in ROLES {
-        for options in [&[][..], &["--instance", "--memory-max=2g", "-Dexternal-resources=gpu"]] {
-            let printed = sandbox.json(&[&["systemd", "unit", home, role], options].concat());
+        for options in [&[][..], &["--instance", "--memory-max=2g"]] {
+            sandbox.config(if options.is_empty() { "" } else { "external-resources: gpu" });
+            let printed = sandbox.json(&[&home[..], &["systemd", "unit", role], options].concat());
             let file =
                 sandbox.write(printed["file"].as_str().unwrap(), printed["unit"].as_str().unwrap());
             let verified = sandbox.command(&analyze).arg("verify").arg(&file).output().unwrap();

@@ -79,6 +79,20 @@ fn install_keeps_local_changes() {
 }
 
 #[test]
+fn even_force_overwrites_no_edited_shim_and_no_backup() {
+    let sandbox = Sandbox::real("2.3", 17);
+    sandbox.write("flink/bin/flink.stock", "my backup");
+    sandbox.stdout(&["install", "--no-warm", "--force"]);
+    append(&sandbox, "flink/bin/jobmanager.sh", "# my edit");
+    let before = bin(&sandbox);
+    let left = sandbox.json(&["install", "--no-warm", "--force"])["left_alone"].to_string();
+    assert_eq!(left, r#"["jobmanager.sh","flink"]"#);
+    assert!(sandbox.run(&["uninstall"]).starts_with("exit 1") && bin(&sandbox) == before);
+    sandbox.stdout(&["uninstall", "--force"]);
+    assert_eq!(sandbox.read("flink/bin/flink.stock"), "my backup");
+}
+
+#[test]
 fn an_interrupted_install_is_finished_or_undone_by_the_next_run() {
     let sandbox = Sandbox::real("2.3", 17);
     let before = bin(&sandbox);
