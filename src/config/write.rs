@@ -34,12 +34,12 @@ fn standard_key(key: &str) -> String {
 }
 
 fn standard_value(value: &Value) -> String {
-    // A map or list inside a list is held as JSON, which is YAML too.
+    // A map or list inside a list is held as JSON.
     let item = |item: &String| match serde_json::from_str(item) {
         Ok(nested @ (serde_json::Value::Object(_) | serde_json::Value::Array(_)))
             if serde_json::to_string(&nested).is_ok_and(|json| json == *item) =>
         {
-            escape_unprintable(item)
+            flow(&nested)
         }
         _ => scalar(item),
     };
@@ -48,6 +48,22 @@ fn standard_value(value: &Value) -> String {
         Value::List(items) => {
             format!("[{}]", items.iter().map(item).collect::<Vec<_>>().join(", "))
         }
+    }
+}
+
+fn flow(value: &serde_json::Value) -> String {
+    let field = |(key, value): (&String, _)| {
+        format!("{}: {}", standard_key(key).replace('\n', " "), flow(value))
+    };
+    match value {
+        serde_json::Value::Object(fields) => {
+            format!("{{{}}}", Vec::from_iter(fields.iter().map(field)).join(", "))
+        }
+        serde_json::Value::Array(items) => {
+            format!("[{}]", Vec::from_iter(items.iter().map(flow)).join(", "))
+        }
+        serde_json::Value::String(text) => scalar(text),
+        other => other.to_string(),
     }
 }
 
@@ -112,6 +128,18 @@ mod tests {
         let mut config = Config::empty(Release::NEWEST, Format::Legacy);
         config.push(Entry::new("a.b", "c ", crate::diagnostic::Origin::CommandLine));
         assert_eq!(config.to_file_text().unwrap_err().code, "unwritable-value");
+    }
+
+    #[test]
+    fn a_map_in_a_list_whose_key_grows_when_escaped_is_read_back() {
+        let read = |text: &str| {
+            Config::parse(Release::NEWEST, Format::Standard, "file", text.as_bytes()).unwrap()
+        };
+        let config = read(&format!("a:\n- b{}: c", "\"".repeat(600)));
+        assert_eq!(
+            read(&config.to_file_text().unwrap()).entries()[0].value,
+            config.entries()[0].value
+        );
     }
 
     #[test]

@@ -140,6 +140,9 @@ impl<'a> Splitter<'a> {
     fn run(mut self, mut rest: &[u8]) -> Result<Vec<OsString>, Error> {
         let is_shell = self.syntax == Syntax::Shell;
         let mut after_blank = true;
+        // Whoever puts quotes around a `$` means them to be read.
+        let reads_quotes = self.is_list_item
+            || self.syntax == Syntax::Variables && rest.windows(2).any(|pair| pair == b"'$");
         while let [byte, tail @ ..] = rest {
             rest = match (byte, tail) {
                 _ if byte.is_ascii_whitespace() && self.is_list_item => self.loose_blank(rest),
@@ -152,7 +155,7 @@ impl<'a> Splitter<'a> {
                 }
                 (b'\\', [b'\n', tail @ ..]) => tail,
                 (b'\\', [escaped, tail @ ..]) if is_shell => self.literal(*escaped, tail),
-                (b'"' | b'\'', _) if is_shell || self.groups(*byte, tail) => {
+                (b'"' | b'\'', _) if is_shell || self.groups(*byte, tail, reads_quotes) => {
                     self.quoted(*byte, tail)?
                 }
                 (b'$' | b'`', _) => self.expansion(rest, true)?,
@@ -166,10 +169,10 @@ impl<'a> Splitter<'a> {
 
     /// Where no shell reads the options, the scripts pass quotes on, as in `-Da={"b":1}`. They
     /// group only where that could not have worked: around an option, or a value with a blank.
-    fn groups(&self, quote: u8, tail: &[u8]) -> bool {
+    fn groups(&self, quote: u8, tail: &[u8], always: bool) -> bool {
         let Some(end) = tail.iter().position(|byte| *byte == quote) else { return false };
         let holds_blank = tail[..end].iter().any(u8::is_ascii_whitespace);
-        self.is_list_item || self.word.last().is_none_or(|last| b"=:".contains(last) && holds_blank)
+        always || self.word.last().is_none_or(|last| b"=:".contains(last) && holds_blank)
     }
 
     fn end_word(&mut self) {

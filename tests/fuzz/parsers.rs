@@ -119,8 +119,11 @@ fn submit_line(bytes: &[u8]) {
     let words: Vec<_> =
         bytes.split(|byte| *byte == b' ').map(|word| OsStr::from_bytes(word).into()).collect();
     let Ok(line) = yarn::parse_line(&words) else { return };
-    // The jar may have come from `-j`.
-    assert!(words.ends_with(line.job.get(1..).unwrap_or_default()));
+    // After `-a`, the client's options may stand among the job's, and its value may be attached.
+    let mut typed = words.iter();
+    assert!(
+        line.job.iter().all(|kept| typed.any(|word| word.as_bytes().ends_with(kept.as_bytes())))
+    );
     let sizes = b"jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 2g";
     let config = Config::parse(release(), Format::Standard, "file", sizes).unwrap();
     let _ = yarn::Submission::new(&line, &config, yarn::Scheduler::read(None, &config).unwrap());
