@@ -1,6 +1,11 @@
 //! What went wrong, where, and what to change, as data.
 
-use std::{fmt, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+    ops::RangeInclusive,
+    sync::Arc,
+};
 
 use serde::Serialize;
 
@@ -57,11 +62,57 @@ pub struct Place {
     pub text: String,
 }
 
+/// The lines that a key of `config.yaml` takes, with all that stands under it.
+#[derive(Debug, PartialEq)]
+pub struct Block {
+    pub file: Arc<str>,
+    pub lines: RangeInclusive<usize>,
+    pub children: usize,
+    pub parent: Option<Arc<Block>>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 pub enum Edit {
-    Set { key: String, value: String, replaces: Option<Origin> },
-    Remove { key: String, origins: Vec<Origin> },
+    Set {
+        key: String,
+        value: String,
+        replaces: Option<Origin>,
+    },
+    Remove {
+        key: String,
+        /// In a `Fix`, every line to delete.
+        origins: Vec<Origin>,
+        #[serde(skip)]
+        blocks: Vec<Arc<Block>>,
+    },
+}
+
+/// Adds a value's further lines, and the parents that lose their last child: Flink refuses those.
+fn complete_removals(edits: &mut [Edit]) {
+    let (mut lost, mut named) = (HashMap::new(), HashSet::new());
+    for edit in edits {
+        let Edit::Remove { origins, blocks, .. } = edit else { continue };
+        for mut block in blocks.iter() {
+            let own = Origin::Line { file: block.file.clone(), line: *block.lines.start() };
+            while let Some(parent) = &block.parent {
+                let count = lost.entry(Arc::as_ptr(parent)).or_insert(0);
+                *count += 1;
+                if *count < parent.children {
+                    break;
+                }
+                block = parent;
+            }
+            let lines = block.lines.clone().filter(|line| named.insert(*line));
+            let lines: Vec<_> =
+                lines.map(|line| Origin::Line { file: block.file.clone(), line }).collect();
+            if let Some(at) = origins.iter().position(|o| *o == own).filter(|_| !lines.is_empty()) {
+                origins.splice(at..=at, lines);
+            }
+        }
+        let mut seen = HashSet::new();
+        origins.retain(|origin| seen.insert(origin.to_string()));
+    }
 }
 
 impl Edit {
@@ -147,7 +198,8 @@ impl Diagnostic {
         Diagnostic { help: Some(help.into()), ..self }
     }
 
-    pub fn fix(self, edits: Vec<Edit>, effect: impl Into<String>) -> Self {
+    pub fn fix(self, mut edits: Vec<Edit>, effect: impl Into<String>) -> Self {
+        complete_removals(&mut edits);
         Diagnostic { fix: Some(Fix { edits, effect: effect.into() }), ..self }
     }
 }

@@ -67,6 +67,10 @@ pub enum Feature {
     YarnPerJob,
     RunApplicationAction,
     YarnShipFilesKey,
+    RestoreModeOption,
+    ClaimModeOption,
+    PythonClientOption,
+    PythonPathOption,
     // The runtime
     RunsOnJava8,
     RunsOnJava17,
@@ -84,6 +88,8 @@ pub enum Feature {
     Netty42,
     // State backends
     HashMapBackend,
+    /// `filesystem`, `jobmanager`, and the factories from before 1.13.
+    OldStateBackends,
     StateBackendTypeKey,
     ForStBackend,
 }
@@ -105,6 +111,10 @@ impl Feature {
             | RunsOnJava8 => until(LAST_1_X),
             YarnPerJob | RunApplicationAction => until(LAST_1_X),
             YarnShipFilesKey => since((1, 12)),
+            PythonClientOption => since((1, 14)),
+            RestoreModeOption => since((1, 15)),
+            PythonPathOption => since((1, 18)),
+            ClaimModeOption => since((1, 20)),
             RunsOnJava17 => since((1, 18)),
             ExportsSunNetUtil => until((2, 0)),
             JobManagerPairs | JvmOverheadPairs | HBaseConfLookup => since((1, 12)),
@@ -128,7 +138,7 @@ impl Feature {
             | SqlGatewayOptions
             | SqlClientJarBeforeHadoop
             | YarnSessionOptions => since((1, 19)),
-            NetworkTuningKeys => until(LAST_1_X),
+            NetworkTuningKeys | OldStateBackends => until(LAST_1_X),
             SortShuffle => since((1, 12)),
             HashMapBackend => since((1, 13)),
             SortShuffleByDefault => since((1, 15)),

@@ -15,6 +15,7 @@ use crate::{
 };
 
 pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
+    args.allow.iter().try_for_each(|code| lint::codes::check_known(code))?;
     let survey = Survey::new(context);
     let mut findings = match &survey {
         Ok(survey) => findings(survey, args.role),
@@ -84,5 +85,5 @@ fn ignored_file(survey: &Survey) -> Option<Diagnostic> {
     let other = [Format::Legacy, Format::Standard].into_iter().find(|f| *f != config.format)?;
     let ignored = read.with_file_name(other.file_name());
     let is_in_folder = survey.context.options.config.is_none() && ignored.exists();
-    is_in_folder.then(|| lint::ignored_file(config, &ignored))
+    is_in_folder.then(|| lint::ignored_file(config, &ignored)).or(lint::unread_name(config, read))
 }

@@ -8,16 +8,18 @@ use std::{
 use super::{Context, output};
 use crate::{
     cli::SizeArgs,
-    config::Config,
-    container::sizing::headroom,
+    config::{Config, keys},
+    container::sizing::{Fit, Policy, headroom},
     diagnostic::{Diagnostic, Exit, Result},
+    host,
     memory::{
         buffers::{Job, PlanOptions},
         direct,
         sizing::{self, Shape, Workload},
     },
     render,
-    units::{MIB, human_size},
+    role::{Manager, Mode},
+    units::{MIB, config_size, human_size},
 };
 
 const MAX_PLAN_BYTES: u64 = 16 * MIB;
@@ -35,13 +37,24 @@ pub fn run(context: &Context, args: &SizeArgs) -> Result<Exit> {
         Some(file) => Shape::Plan(read_plan(file, config, args.parallelism, batch)?),
         None => Shape::Stages { parallelism: args.parallelism.unwrap_or(1), stages: args.stages },
     };
-    let total = match (args.total, context.options.memory_limit) {
-        (None, Some(limit)) => Some(limit.saturating_sub(headroom(config, limit)?)),
-        (total, _) => total,
-    };
+    // A launch may take its size from the limit. One that is refused is what `size` is to mend.
+    let mut launched = config.clone();
+    let container = context.container(&mut launched, Some(Manager::TaskManager)).ok().flatten();
+    let followed = container.and_then(|container| container.fit).filter(|fit| fit.follows_limit);
+    let now = if followed.is_some() { &launched } else { config };
+    let limit = context.options.memory_limit.or(followed.as_ref().map(|fit| fit.limit.bytes));
+    let room_in = |limit: u64| headroom(config, limit).map(|bytes| limit.saturating_sub(bytes));
+    let room = limit.map(room_in).transpose()?;
+    let total = args.total.or(room);
     let workload =
         Workload { shape, slots: args.slots, state_backend: args.state_backend, batch, total };
-    let sizing = sizing::size(config, context.mode(), &workload)?;
+    let mut sizing = sizing::size(now, context.mode(), &workload)?;
+    let process = sizing.after.envelope.process.bytes;
+    sizing.warnings.extend(room.and_then(|room| beside_limit(process, room, followed)));
+    if context.mode() == Mode::Yarn {
+        let scheduler = host::yarn::scheduler(config, &context.env)?;
+        sizing.warnings.extend(scheduler.above_maximum(process / MIB));
+    }
     let report = render::size::Report { config, workload: &workload, sizing: &sizing };
     if context.options.json {
         output::json(&report.json())?;
@@ -50,6 +63,22 @@ pub fn run(context: &Context, args: &SizeArgs) -> Result<Exit> {
         output::diagnostics(&sizing.warnings);
     }
     Ok(Exit::Done)
+}
+
+/// A total that the container cannot hold, or that its limit would replace.
+fn beside_limit(process: u64, room: u64, followed: Option<Fit>) -> Option<Diagnostic> {
+    let (taken, left) = (human_size(process), human_size(room));
+    let help = format!("change the limit, or use --total {}", config_size(room / MIB * MIB));
+    let warning = if process > room {
+        let message = format!("the TaskManager takes {taken}, and the memory limit leaves {left}");
+        Diagnostic::warning("above-limit", message)
+    } else {
+        followed.filter(|fit| fit.policy == Policy::Fit && fit.process / MIB != process / MIB)?;
+        let message =
+            format!("`{}: fit` replaces {taken} with {left}", keys::CONTAINER_MEMORY.name);
+        Diagnostic::warning("overridden-key", message)
+    };
+    Some(warning.help(help))
 }
 
 fn read_plan(file: &Path, config: &Config, parallelism: Option<u32>, batch: bool) -> Result<Job> {

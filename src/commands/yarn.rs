@@ -15,7 +15,7 @@ use crate::{
     host,
     lint::{self, Subject},
     render,
-    role::{Manager, Mode, Role, Style},
+    role::{Manager, Role, Style},
     yarn::{self, ContainerJvm, Submission, SubmitLine, Target, keys},
 };
 
@@ -95,25 +95,20 @@ fn plan(context: &Context, setup: Setup, line: SubmitLine) -> Result<Submission>
         config.push(Entry::new(keys::YARN_APPLICATION_ID.name, id, origin));
     }
     output::diagnostics(&keys_without_effect(&line, &config));
-    Submission::new(&line, &config, host::yarn::scheduler(&merged, &context.env)?)
+    let scheduler = host::yarn::scheduler(&merged, &context.env)?;
+    let reworded = |diagnostic| line.reworded(diagnostic);
+    let mut submission = Submission::new(&line, &config, scheduler).map_err(reworded)?;
+    submission.warnings = submission.warnings.into_iter().map(reworded).collect();
+    Ok(submission)
 }
 
 /// Flink passes over a misspelt or dead key in silence. Those of the file are left to `check`.
 fn keys_without_effect(line: &SubmitLine, file: &Config) -> Vec<Diagnostic> {
     let mut config = Config::empty(file.release, file.format);
     line.settings.iter().for_each(|entry| config.push(entry.clone()));
-    let mut findings = lint::run(&Subject {
-        config: &config,
-        mode: Mode::Yarn,
-        env: &Environment::default(),
-        outlines: &[],
-        java: None,
-        machine: None,
-        runs_here: false,
-        room: None,
-    });
+    let mut findings = lint::run(&Subject::of_line(&config, &Environment::default()));
     findings.retain(|finding| ["unknown-key", "dead-key"].contains(&finding.code));
-    findings
+    findings.into_iter().map(|finding| line.reworded(finding)).collect()
 }
 
 /// The rules that `check --mode yarn` adds.

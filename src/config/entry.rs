@@ -1,12 +1,12 @@
 //! One setting, and its value read as each of Flink's types.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use serde::Serialize;
 
 use super::{Format, standard::flow_list};
 use crate::{
-    diagnostic::{Diagnostic, Edit, Origin, Place, Result},
+    diagnostic::{Block, Diagnostic, Edit, Origin, Place, Result},
     secret, units,
 };
 
@@ -22,6 +22,9 @@ pub struct Entry {
     #[serde(skip)]
     pub value: Value,
     pub origin: Origin,
+    /// Only for a setting of `config.yaml`.
+    #[serde(skip)]
+    pub block: Option<Arc<Block>>,
 }
 
 /// `text` without one pair of quotes around all of it.
@@ -32,7 +35,7 @@ pub fn unquote(text: &str) -> &str {
 
 impl Entry {
     pub fn new(key: impl Into<String>, text: impl Into<String>, origin: Origin) -> Entry {
-        Entry { key: key.into(), value: Value::Text(text.into()), origin }
+        Entry { key: key.into(), value: Value::Text(text.into()), origin, block: None }
     }
 
     pub fn text(&self) -> Cow<'_, str> {
@@ -58,7 +61,15 @@ impl Entry {
     }
 
     pub fn removal(&self) -> Edit {
-        Edit::Remove { key: self.key.clone(), origins: vec![self.origin.clone()] }
+        Entry::removal_of(&self.key, &[self])
+    }
+
+    pub fn removal_of(key: &str, entries: &[&Entry]) -> Edit {
+        Edit::Remove {
+            key: key.into(),
+            origins: entries.iter().map(|entry| entry.origin.clone()).collect(),
+            blocks: entries.iter().filter_map(|entry| entry.block.clone()).collect(),
+        }
     }
 
     /// The error for a value that is not `expected`. Its fix is `meant`, or else to drop the line.

@@ -68,7 +68,7 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
             config.cut_short.push(Place { origin: origin.clone(), text: format!("{key}: …") });
         }
         if let Some(value) = multi_line_options(key, value, line.indent, &mut lines) {
-            config.push(Entry { key: key.into(), value, origin });
+            config.push(Entry { key: key.into(), value, origin, block: None });
         } else if !value.is_empty() {
             if !parents.is_empty() && !keys::bears_on_launch(key) {
                 drop_line(

@@ -203,8 +203,7 @@ impl Config {
 
     /// The edit that removes `key` from every place that sets it.
     pub fn removal(&self, key: &str) -> Edit {
-        let origins = self.entries.iter().filter(|e| e.key == key).map(|e| e.origin.clone());
-        Edit::Remove { key: key.into(), origins: origins.collect() }
+        Entry::removal_of(key, &Vec::from_iter(self.entries.iter().filter(|e| e.key == key)))
     }
 
     pub fn edited(&self, edits: &[Edit]) -> Config {

@@ -9,7 +9,7 @@ use super::{
     yaml::{self, Field, Node},
 };
 use crate::{
-    diagnostic::{Diagnostic, Origin, Place, Result},
+    diagnostic::{Block, Diagnostic, Origin, Place, Result},
     secret,
 };
 
@@ -27,7 +27,7 @@ fn read_tree(config: &mut Config, source: &Source) -> Result<()> {
     let text = source.text;
     match yaml::parse(text).map_err(|error| source.syntax_error(error))? {
         Node::Null => Ok(()),
-        Node::Map(fields) => source.flatten(config, "", fields),
+        Node::Map(fields) => source.flatten(config, "", fields, None, usize::MAX),
         _ => {
             let first = text.lines().position(|line| !is_blank(line)).unwrap_or(0) + 1;
             Err(source.invalid_yaml(first, "it must hold `key: value` lines"))
@@ -51,12 +51,15 @@ struct Source<'a> {
     file: &'a Arc<str>,
     text: &'a str,
     line_ends: Vec<usize>,
+    /// The numbers of the lines that hold a key or part of a value.
+    filled: Vec<usize>,
 }
 
 impl<'a> Source<'a> {
     fn new(file: &'a Arc<str>, text: &'a str) -> Self {
         let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        Source { file, text, line_ends }
+        let filled = (1..).zip(text.lines()).filter(|(_, line)| !is_blank(line) && *line != "...");
+        Source { file, text, line_ends, filled: filled.map(|(number, _)| number).collect() }
     }
 
     fn line_at(&self, offset: usize) -> usize {
@@ -67,9 +70,18 @@ impl<'a> Source<'a> {
         Origin::Line { file: self.file.clone(), line }
     }
 
-    fn flatten(&self, config: &mut Config, prefix: &str, fields: Vec<Field>) -> Result<()> {
+    /// The last of `fields` ends before the line `bound`.
+    fn flatten(
+        &self,
+        config: &mut Config,
+        prefix: &str,
+        fields: Vec<Field>,
+        parent: Option<&Arc<Block>>,
+        bound: usize,
+    ) -> Result<()> {
         let mut seen = HashMap::with_capacity(fields.len());
-        for Field { name, end, value } in fields {
+        let mut fields = fields.into_iter().peekable();
+        while let Some(Field { name, end, value }) = fields.next() {
             let key = format!("{prefix}{name}");
             let line = self.line_at(end);
             let place = |line| Place { origin: self.origin(line), text: format!("{key}:") };
@@ -81,12 +93,25 @@ impl<'a> Source<'a> {
                     .help("keep one of the two, with everything that belongs under it"));
             }
             // YAML allows a tab after the colon; Flink's loader does not.
-            if self.text[end..].trim_start_matches(['"', '\'', ':', ' ']).starts_with('\t') {
+            let after_key = self.text[end..].trim_start_matches(['"', '\'', ':', ' ']);
+            if after_key.starts_with('\t') {
                 return Err(self.invalid_yaml(line, "Flink does not accept a tab after a key"));
             }
             let origin = self.origin(line);
+            let next = fields.peek().map_or(bound, |next| self.line_at(next.end));
+            let last = self.filled[..self.filled.partition_point(|filled| *filled < next)].last();
+            let block = Arc::new(Block {
+                file: self.file.clone(),
+                lines: line..=last.map_or(line, |last| line.max(*last)),
+                children: if let Node::Map(fields) = &value { fields.len() } else { 0 },
+                parent: parent.cloned(),
+            });
             match value {
-                Node::Map(fields) => self.flatten(config, &format!("{key}."), fields)?,
+                Node::Map(fields) => {
+                    // The keys in braces or behind an alias do not reach to the block's end.
+                    let bound = if after_key.starts_with(['{', '*']) { 0 } else { next };
+                    self.flatten(config, &format!("{key}."), fields, Some(&block), bound)?
+                }
                 Node::Null => {
                     return Err(Diagnostic::config("no-value", format!("{key} has no value"))
                         .at(place(line))
@@ -95,7 +120,7 @@ impl<'a> Source<'a> {
                 }
                 Node::List(items) => {
                     let value = Value::List(items.into_iter().map(Node::into_text).collect());
-                    config.push(Entry { key, value, origin });
+                    config.push(Entry { key, value, origin, block: Some(block) });
                 }
                 Node::Text(text) => {
                     config.dropped.extend(swallowed_child(&key, &text, &origin));
@@ -108,7 +133,7 @@ impl<'a> Source<'a> {
                             origin.clone(),
                         )),
                     }));
-                    config.push(Entry::new(key, text, origin));
+                    config.push(Entry { block: Some(block), ..Entry::new(key, text, origin) });
                 }
             }
         }

@@ -3,7 +3,7 @@
 use super::Subject;
 use crate::{
     config::keys,
-    container::{Container, settings},
+    container::{Container, settings, sizing},
     diagnostic::{Diagnostic, Severity},
     role::{Manager, Mode},
     units::MIB,
@@ -27,4 +27,12 @@ pub fn limit(manager: Manager, container: &Container) -> Diagnostic {
 pub fn unwritable_value(subject: &Subject) -> Vec<Diagnostic> {
     let is_merged = subject.mode == Mode::Container && settings::has_variables(subject.env);
     Vec::from_iter(is_merged.then(|| subject.config.to_file_text().err()).flatten())
+}
+
+/// In container mode the launch itself refuses these.
+pub fn bad_setting(subject: &Subject) -> Vec<Diagnostic> {
+    let mut own = subject.config.only(|key| key.starts_with("launcher.container."));
+    let error = sizing::fit(&mut own, Manager::TaskManager, None).err();
+    let error = error.filter(|_| subject.mode != Mode::Container);
+    Vec::from_iter(error.map(|error| error.severity(Severity::Warning)))
 }

@@ -4,7 +4,7 @@ use super::Subject;
 use crate::{
     diagnostic::Diagnostic,
     plan::{
-        self,
+        self, netty,
         opens::{self, FIRST_CLOSED_JAVA},
     },
     release::Feature,
@@ -32,4 +32,19 @@ pub fn missing_opens(subject: &Subject) -> Vec<Diagnostic> {
     let is_open = subject.runs_here && major.is_some_and(|major| major < FIRST_CLOSED_JAVA);
     let outlines = subject.outlines.iter().filter(|_| !is_open);
     outlines.filter_map(|outline| opens::missing(&outline.config, outline.jvm())).collect()
+}
+
+pub fn missing_allocator(subject: &Subject) -> Vec<Diagnostic> {
+    let release = subject.config.release;
+    let set = subject.outlines.iter().filter_map(|o| o.jvm().property(netty::ALLOCATOR));
+    set.filter(|own| own.value.trim().eq_ignore_ascii_case("adaptive"))
+        .filter(|_| !release.has(Feature::Netty42))
+        .map(|own| {
+            let message = format!("Flink {release} has no adaptive allocator, and takes pooled");
+            Diagnostic::warning("netty-unsupported", message)
+                .at(own.place)
+                .note(format!("it came with Flink {}", Feature::Netty42.first_release()))
+                .help(format!("delete -D{} from the options", netty::ALLOCATOR))
+        })
+        .collect()
 }

@@ -1,6 +1,7 @@
 //! The rules of `check`, one small function each. `docs/check.md` lists their codes.
 
 pub(crate) mod catalogue;
+pub mod codes;
 pub mod container;
 mod jvm;
 mod names;
@@ -11,8 +12,8 @@ mod workload;
 use std::{collections::HashSet, path::Path};
 
 use crate::{
-    config::{Config, keys},
-    diagnostic::{Diagnostic, Edit},
+    config::{Config, Format, keys},
+    diagnostic::{Diagnostic, Edit, Origin},
     facts::{Environment, Java, Machine},
     memory::{self, Memory, TaskManagerMemory},
     plan::outline::Outline,
@@ -31,11 +32,14 @@ const RULES: &[Rule] = &[
     overrides::outranked_keys,
     jvm::unsuitable_java,
     jvm::missing_opens,
+    jvm::missing_allocator,
     container::unwritable_value,
+    container::bad_setting,
     sizes::sizes_without_unit,
     sizes::larger_than_machine,
     sizes::too_few_network_buffers,
     sizes::total_unsuited_to_mode,
+    workload::missing_backend,
     workload::missing_managed_memory,
     workload::unbounded_state_memory,
     workload::idle_managed_memory,
@@ -87,6 +91,14 @@ pub fn distinct(mut findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
     findings
 }
 
+/// The settings of a submit line that lose to another key.
+pub fn outranked_on_line(config: &Config) -> Vec<Diagnostic> {
+    let mut findings =
+        overrides::outranked_keys(&Subject::of_line(config, &Environment::default()));
+    findings.retain(|finding| finding.places[0].origin == Origin::CommandLine);
+    findings
+}
+
 pub fn ignored_file(config: &Config, ignored: &Path) -> Diagnostic {
     let read = config.format.file_name();
     let message =
@@ -95,12 +107,39 @@ pub fn ignored_file(config: &Config, ignored: &Path) -> Diagnostic {
         .help("keep every setting in one of the two files, and delete the other")
 }
 
+/// For a file that has the name that only other releases look for.
+pub fn unread_name(config: &Config, file: &Path) -> Option<Diagnostic> {
+    let mut formats = [Format::Legacy, Format::Standard].into_iter();
+    let named = formats.find(|format| file.ends_with(format.file_name()))?;
+    let (release, read) = (config.release, Format::shipped_with(config.release).file_name());
+    Format::read_by(release).all(|format| format != named).then(|| {
+        let message = format!("Flink {release} never reads a file named {}", named.file_name());
+        Diagnostic::warning("ignored-file", message)
+            .help(format!("move the settings to {read}, and check that file"))
+    })
+}
+
 fn launch_warnings(subject: &Subject) -> Vec<Diagnostic> {
     let of = |outline: &Outline| [&outline.warnings, outline.netty.advice.as_slice()].concat();
     subject.outlines.iter().flat_map(of).collect()
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    /// For the rules that need only the settings of a submit to YARN.
+    pub fn of_line(config: &'a Config, env: &'a Environment) -> Self {
+        let (java, machine, room) = (None, None, None);
+        Subject {
+            config,
+            mode: Mode::Yarn,
+            env,
+            outlines: &[],
+            java,
+            machine,
+            runs_here: false,
+            room,
+        }
+    }
+
     fn taskmanager(&self) -> Option<(&Outline, &TaskManagerMemory)> {
         self.outlines.iter().find_map(|outline| match &outline.memory {
             Memory::TaskManager(memory) => Some((outline, &**memory)),

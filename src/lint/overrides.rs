@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     config::{Config, Entry, keys},
-    diagnostic::{Diagnostic, Edit, Origin, Place},
+    diagnostic::{Diagnostic, Origin, Place, Severity},
     release::Feature,
     role::{Manager, Mode},
 };
@@ -35,6 +35,8 @@ pub fn repeated_keys(subject: &Subject) -> Vec<Diagnostic> {
     let finding = |setting: (&str, &str)| {
         let (last, earlier) = lines[&setting].split_last()?;
         let key = setting.1;
+        // A whole key after a nested spelling is the way to add a setting to `config.yaml`.
+        let is_pasted = last.block.as_ref().is_some_and(|block| block.parent.is_none());
         let finding = match earlier.iter().all(|entry| entry.value == last.value) {
             true => {
                 Diagnostic::info("repeated-key", format!("{key} is set again, to the same value"))
@@ -42,12 +44,12 @@ pub fn repeated_keys(subject: &Subject) -> Vec<Diagnostic> {
             false => Diagnostic::warning(
                 "overridden-key",
                 format!("{key} is set again, and only the last value counts"),
-            ),
+            )
+            .severity(if is_pasted { Severity::Note } else { Severity::Warning }),
         };
         let shown = earlier.iter().take(MAX_SHOWN - 1).chain([last]);
-        let origins = earlier.iter().map(|entry| entry.origin.clone()).collect();
         let finding = shown.fold(finding, |finding, entry| finding.at(entry.place()));
-        Some(finding.fix(vec![Edit::Remove { key: key.into(), origins }], ""))
+        Some(finding.fix(vec![Entry::removal_of(key, earlier)], ""))
     };
     repeated.into_iter().filter_map(finding).collect()
 }

@@ -65,6 +65,10 @@ fn consumer(config: &Config) -> Option<(&'static str, &Entry)> {
         .or(python.map(|entry| ("Python", entry)))
 }
 
+pub fn missing_backend(subject: &Subject) -> Vec<Diagnostic> {
+    Vec::from_iter(sizing::missing_backend(subject.config))
+}
+
 pub fn missing_managed_memory(subject: &Subject) -> Vec<Diagnostic> {
     let finding = || {
         let (outline, memory) = subject.taskmanager()?;
@@ -148,6 +152,7 @@ pub fn idle_managed_memory(subject: &Subject) -> Vec<Diagnostic> {
             "execution.batch",
         ];
         if backend.as_ref().is_some_and(|(_, name)| !on_heap(name))
+            || sizing::missing_backend(config).is_some()
             || mode.is_some_and(|mode| !mode.text().eq_ignore_ascii_case("streaming"))
             || first_under(config, &signs).is_some()
             || INCREMENTAL

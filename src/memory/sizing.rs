@@ -60,12 +60,11 @@ impl StateBackend {
                 .note(format!("it came with Flink {since}"))
                 .help("use --state-backend rocksdb"));
             }
-            _ if self == StateBackend::configured(config) => return Ok(None),
-            StateBackend::HashMap if release.has(Feature::HashMapBackend) => "hashmap",
-            StateBackend::HashMap if config.by_name("state.checkpoints.dir").is_some() => {
-                "filesystem"
+            _ if self == StateBackend::configured(config) && missing_backend(config).is_none() => {
+                return Ok(None);
             }
-            StateBackend::HashMap => "jobmanager",
+            StateBackend::HashMap if release.has(Feature::HashMapBackend) => "hashmap",
+            StateBackend::HashMap => old_heap_backend(config),
             StateBackend::RocksDb => "rocksdb",
             StateBackend::ForSt => "forst",
         };
@@ -75,6 +74,31 @@ impl StateBackend {
 
 pub fn backend_key(config: &Config) -> &'static Key {
     if config.release.has(Feature::StateBackendTypeKey) { BACKEND } else { OLD_BACKEND }
+}
+
+/// The error for a state backend that only other releases have.
+pub fn missing_backend(config: &Config) -> Option<Diagnostic> {
+    let entry = config.get(backend_key(config))?;
+    let name = entry.text().to_ascii_lowercase();
+    let (feature, meant) =
+        match name.strip_prefix("org.apache.flink.runtime.state.").unwrap_or(&name) {
+            "filesystem"
+            | "jobmanager"
+            | "filesystem.fsstatebackendfactory"
+            | "memory.memorystatebackendfactory" => (Feature::OldStateBackends, "hashmap"),
+            "hashmap" => (Feature::HashMapBackend, old_heap_backend(config)),
+            "org.apache.flink.contrib.streaming.state.rocksdbstatebackendfactory" => {
+                (Feature::OldStateBackends, "rocksdb")
+            }
+            "forst" => (Feature::ForStBackend, "rocksdb"),
+            _ => return None,
+        };
+    let expected = format!("a state backend that Flink {} has", config.release);
+    (!config.release.has(feature)).then(|| entry.invalid(&expected, Some(meant.into())))
+}
+
+fn old_heap_backend(config: &Config) -> &'static str {
+    if config.by_name("state.checkpoints.dir").is_some() { "filesystem" } else { "jobmanager" }
 }
 
 /// What is known of the job's exchanges.

@@ -74,8 +74,18 @@ pub fn edit(edit: &Edit) -> String {
             format!("{name}={}", shell::quote(value))
         }
         Edit::Set { key, value, .. } => format!("{key}: {value}"),
-        Edit::Remove { key, origins } => {
-            let origins: Vec<_> = origins.iter().map(Origin::to_string).collect();
+        Edit::Remove { key, origins, .. } => {
+            let is_next = |a: &Origin, b: &Origin| match a {
+                Origin::Line { file, line } => {
+                    *b == Origin::Line { file: file.clone(), line: line + 1 }
+                }
+                _ => false,
+            };
+            let range = |run: &[Origin]| match run {
+                [first, .., Origin::Line { line, .. }] => format!("{first}-{line}"),
+                _ => run[0].to_string(),
+            };
+            let origins: Vec<_> = origins.chunk_by(is_next).map(range).collect();
             format!("delete {key} from {}", origins.join(" and "))
         }
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::style::{BOLD, DIM, paint, printable};
 use crate::{
-    config::Config,
+    config::{Config, properties},
     diagnostic::{Edit, Origin},
     memory::{
         TaskManagerMemory,
@@ -112,6 +112,9 @@ impl Report<'_> {
             let Some(now) = self.config.by_name(key) else { return Some(line + "\n") };
             let remark = match &now.origin {
                 Origin::Line { .. } if now.text() == value => return None,
+                Origin::Line { file, .. } if &**file == properties::VARIABLE => {
+                    format!("also set by {file}, which wins")
+                }
                 Origin::Line { line, .. } => format!("was {} on line {line}", now.text()),
                 Origin::Launcher(_) => return Some(line + "\n"),
                 origin => format!("also set by {origin}, which wins"),

@@ -226,7 +226,7 @@ impl Request {
     }
 }
 
-fn cite(diagnostic: Diagnostic, limit: &Limit, lead: &str, unit: &str) -> Diagnostic {
+pub(super) fn cite(diagnostic: Diagnostic, limit: &Limit, lead: &str, unit: &str) -> Diagnostic {
     match &limit.set_by {
         Some(entry) => diagnostic.at(entry.place()),
         None => diagnostic

@@ -43,6 +43,8 @@ pub struct SubmitLine {
     /// The launcher's global options, such as `--conf-dir`, as they were written.
     pub launcher_options: Vec<OsString>,
     pub warnings: Vec<Diagnostic>,
+    /// For each key, the option that set it and its value, with secrets masked.
+    pub written: HashMap<String, String>,
 }
 
 impl SubmitLine {
@@ -306,6 +308,7 @@ impl Reader {
                 .warnings
                 .push(warning.help("if it is meant for Flink, move it before the jar"));
         }
+        self.line.written = self.seen.into_iter().map(|(key, (_, text))| (key, text)).collect();
         Ok(self.line)
     }
 }

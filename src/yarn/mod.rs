@@ -10,6 +10,7 @@ mod scheduler;
 mod site;
 mod submission;
 mod target;
+mod wording;
 
 pub use container_jvm::ContainerJvm;
 pub use containers::{Containers, Request};

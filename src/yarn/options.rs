@@ -1,6 +1,7 @@
 //! Every option that a submit line may hold, and what it stands for.
 
 use super::keys;
+use crate::release::Feature;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
@@ -111,6 +112,14 @@ pub const OVERWRITTEN_KEYS: &[(&str, &str, Option<&str>)] = &[
     ("execution.state-recovery.ignore-unclaimed-state", "n", Some("true")),
     ("execution.savepoint-restore-mode", "rm", None),
     ("execution.state-recovery.claim-mode", "cm", None),
+];
+
+/// The options that older clients lack, and would take for the jar.
+pub const NEWER: &[(&str, Feature)] = &[
+    ("rm", Feature::RestoreModeOption),
+    ("cm", Feature::ClaimModeOption),
+    ("pyclientexec", Feature::PythonClientOption),
+    ("pypath", Feature::PythonPathOption),
 ];
 
 /// The spellings above that `flink run` lacks: those of `yarn-session.sh`, and the launcher's.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::site::Site;
+use super::{containers::cite, site::Site};
 use crate::{
     config::{Config, Entry},
     diagnostic::{Diagnostic, Result},
@@ -94,6 +94,18 @@ impl Scheduler {
                 let text = entry.text();
                 text.split_once("MALLOC_ARENA_MAX=").is_some_and(|(_, cap)| !cap.starts_with('$'))
             }),
+        })
+    }
+
+    /// For `size`: a warning where its TaskManager would be refused.
+    pub fn above_maximum(&self, asked: u64) -> Option<Diagnostic> {
+        let most = self.maximum_mib.value;
+        (asked > most).then(|| {
+            let message =
+                format!("the TaskManager takes {asked} MiB, and YARN grants at most {most} MiB");
+            let warning = Diagnostic::warning("yarn-memory-limit", message);
+            cite(warning, &self.maximum_mib, "the limit is", " MiB")
+                .help(format!("use fewer slots, or --total {}", units::config_size(most * MIB)))
         })
     }
 

@@ -8,14 +8,17 @@ use super::{
     containers::Containers,
     keys,
     line::SubmitLine,
+    options,
     scheduler::Scheduler,
     target::Target,
 };
 use crate::{
     config::{Config, Entry, Format},
     diagnostic::{Diagnostic, Origin, Result, Severity},
+    lint,
+    plan::opens,
     release::Feature,
-    role::Role,
+    role::{Manager, Role},
     units::config_size,
 };
 
@@ -68,6 +71,7 @@ impl Submission {
             containers: None,
             warnings: line.warnings.clone(),
         };
+        submission.warnings.extend(lint::outranked_on_line(&config));
         let mut passed = Passed::default();
         let behind_bom = config.behind_bom.iter().filter(|entry| !must_stay_in_file(entry));
         let in_effect = behind_bom.filter_map(|entry| config.by_name(&entry.key));
@@ -121,7 +125,9 @@ impl Submission {
             }
             // Options for all roles give the same warning twice.
             let is_new = |warning: &Diagnostic| !self.warnings.contains(warning);
-            let warnings: Vec<_> = jvm.outline.warnings.into_iter().filter(is_new).collect();
+            let dropped = dropped_opens(config, &jvm);
+            let warnings: Vec<_> =
+                jvm.outline.warnings.into_iter().chain(dropped).filter(is_new).collect();
             self.warnings.extend(warnings);
         }
         self.warnings.extend(passed.entries.iter().filter_map(|entry| cut_short(entry, config)));
@@ -168,6 +174,9 @@ impl Submission {
                 let message = format!("-{} is for a job, and this starts a session", option.name);
                 return Err(Diagnostic::usage(message).help("leave it out, or add the job's jar"));
             }
+            if !client_takes(option.name, line, config)? {
+                continue;
+            }
             words.push(format!("-{}", option.name).into());
             words.extend(option.value.clone());
         }
@@ -188,6 +197,21 @@ fn translated(line: &SubmitLine, config: &Config) -> Result<Vec<Entry>> {
         let paths: Vec<_> = listed.chain(line.ship.iter().cloned()).map(list_item).collect();
         given.push(Entry::new(key, paths.join(";"), Origin::CommandLine));
     }
+    // On YARN the old heap keys give the process size, but only where the file does not.
+    for own in Manager::BOTH.map(keys::of) {
+        let position = |key: &keys::Key| given.iter().position(|entry| entry.key == key.name);
+        if config.release.has(Feature::OldMemoryKeys)
+            && position(own.process).is_none()
+            && let Some(at) = position(own.old_heap).or(position(own.old_heap_mb))
+        {
+            let old = &given[at];
+            let size = match old.key == own.old_heap.name {
+                true => old.size().map(|_| old.text().into_owned())?,
+                false => format!("{}m", old.integer()?),
+            };
+            given[at] = Entry::new(own.process.name, size, Origin::CommandLine);
+        }
+    }
     if let Some((newer, old)) = config.hidden_options(&given) {
         if must_stay_in_file(&newer) {
             let message = format!("{} hides {}, and holds a secret", newer.key, old.key);
@@ -204,6 +228,31 @@ fn translated(line: &SubmitLine, config: &Config) -> Result<Vec<Entry>> {
         given.push(Entry::new(newer.key, both.trim(), Origin::CommandLine));
     }
     Ok(given)
+}
+
+/// An option that only stands for a setting is left out: the setting has its own warning.
+fn client_takes(name: &str, line: &SubmitLine, config: &Config) -> Result<bool> {
+    let release = config.release;
+    let lacked =
+        options::NEWER.iter().find(|(newer, since)| *newer == name && !release.has(*since));
+    let Some((_, since)) = lacked else { return Ok(true) };
+    let mut keys = options::OVERWRITTEN_KEYS.iter().filter(|(_, option, _)| *option == name);
+    if keys.any(|(key, ..)| line.written.contains_key(*key)) {
+        return Ok(false);
+    }
+    let has_older = name == "cm" && release.has(Feature::RestoreModeOption);
+    Err(Diagnostic::usage(format!("Flink {release} has no option -{name}"))
+        .note(format!("it came with Flink {}", since.first_release()))
+        .help(if has_older { "use -rm in its place" } else { "leave it out" }))
+}
+
+/// The nodes' Java is not known, so it is a warning only where the line displaces the file's opens.
+fn dropped_opens(config: &Config, jvm: &ContainerJvm) -> Option<Diagnostic> {
+    let own = config.get(keys::OPTS_ALL).filter(|own| own.origin == Origin::CommandLine)?;
+    let in_file = config.entries().iter().rfind(|e| e.key == own.key && e.origin != own.origin)?;
+    let opened = |entry: &Entry| entry.text().matches("--add-opens").count();
+    let missing = opens::missing(config, jvm.outline.jvm());
+    Some(missing.filter(|_| opened(own) < opened(in_file))?.severity(Severity::Warning))
 }
 
 /// An item of Flink's `a;b` lists.

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
+use flink_launcher::lint;
 use serde_json::Value;
 
 use crate::support::{Sandbox, project, snapshot};
@@ -205,6 +206,7 @@ fn the_page_lists_every_rule_and_no_other() {
         "src/commands/check.rs",
         "src/yarn/containers.rs",
     ]);
+    assert_eq!(documented, lint::codes::ALL.iter().map(|code| code.to_string()).collect());
     let undocumented: Vec<_> = of_check.difference(&documented).collect();
     let all = codes_in(&["src"]);
     let gone: Vec<_> = documented.difference(&all).collect();
@@ -220,4 +222,83 @@ fn the_page_shows_real_output() {
     let session = page.split("$ flink-launcher ").nth(1).unwrap().split("```").next().unwrap();
     let (command, output) = session.split_once('\n').unwrap();
     assert_eq!(sandbox.stdout(&command.split(' ').collect::<Vec<_>>()), output);
+}
+
+#[test]
+fn a_removal_names_every_line_that_must_go() {
+    let heap = "taskmanager:\n  heap:\n    # old\n    size: 1g\n";
+    let cases = [
+        (heap.into(), "dead-key", ":3-6", ""),
+        (format!("{heap}\n  host: a\n"), "dead-key", ":4-6", "taskmanager:\n\n  host: a\n"),
+        ("launcher:\n  x:\n  - a\n  - b\n# end\n".into(), "unknown-key", ":3-6", "# end\n"),
+        ("launcher: {\n  x: a\n}\n".into(), "unknown-key", ":3-5", ""),
+    ];
+    for (nested, code, lines, left) in cases {
+        let sandbox = Sandbox::fake("2.3.0");
+        let text = format!("{SIZES}{nested}");
+        let said = sandbox.config(&text).run(&["check", USUAL]);
+        assert!(said.contains(&format!("config.yaml{lines}")), "{said}");
+        let report = report(&sandbox, &[USUAL]);
+        assert_eq!(report["findings"][0]["code"], code);
+        let origins = report["findings"][0]["fix"]["edits"][0]["origins"].as_array().unwrap();
+        let is_kept = |number: &u64| origins.iter().all(|origin| origin["line"]["line"] != *number);
+        let kept = (1..).zip(text.split_inclusive('\n')).filter(|(number, _)| is_kept(number));
+        let fixed: String = kept.map(|(_, line)| line).collect();
+        assert_eq!(fixed, format!("{SIZES}{left}"));
+        assert_eq!(findings(sandbox.config(fixed), &[USUAL]), [""; 0]);
+    }
+}
+
+#[test]
+fn removals_that_empty_a_parent_together_name_it_once() {
+    let nested = "state.backend.type: rocksdb\nstate.backend.rocksdb:\n  memory:\n    \
+                  managed: false\n    fixed-per-slot: 9g";
+    let said = sandbox_with("2.3.0", nested).run(&["check", USUAL]);
+    assert!(said.contains("config.yaml:4-5 and ") && said.contains("config.yaml:7    #"), "{said}");
+}
+
+#[test]
+fn a_whole_key_may_override_a_nested_one() {
+    let (nested, whole) = ("rest:\n  port: 1\n", "rest.port: 2\n");
+    let found = |lines: String| findings(&sandbox_with("2.3.0", &lines), &[USUAL]);
+    assert_eq!(found(format!("{nested}{whole}")), ["note overridden-key"]);
+    assert_eq!(found(format!("{whole}{nested}")), ["warning overridden-key"]);
+}
+
+#[test]
+fn values_that_the_release_lacks_are_found() {
+    let adaptive =
+        "env.java.opts.all: -Dorg.apache.flink.shaded.netty4.io.netty.allocator.type=adaptive";
+    let cases: [(_, _, &[&str]); 7] = [
+        ("2.3.0", "state.backend.type: filesystem", &["error bad-value"]),
+        ("2.0.2", "state.backend.type: JobManager", &["error bad-value"]),
+        ("1.20.5", "state.backend.type: filesystem", &[]),
+        ("1.12.5", "state.backend: hashmap", &["error bad-value", "warning new-java"]),
+        ("2.3.0", "launcher.container.memory: fitt", &["warning bad-value"]),
+        ("2.2.1", adaptive, &["warning netty-unsupported"]),
+        ("2.3.0", adaptive, &[]),
+    ];
+    for (version, line, expected) in cases {
+        assert_eq!(findings(&sandbox_with(version, line), &[USUAL]), expected, "{version} {line}");
+    }
+}
+
+#[test]
+fn a_file_name_that_the_release_never_reads_is_found() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let is_found = |name: &str, version| {
+        let file = sandbox.write(&format!("c/{name}"), SIZES);
+        let arguments = ["--config", file.to_str().unwrap(), "--flink-version", version];
+        findings(&sandbox, &arguments).contains(&"warning ignored-file".into())
+    };
+    assert!(is_found("flink-conf.yaml", "2.3") && is_found("config.yaml", "1.16"));
+    assert!(!is_found("flink-conf.yaml", "1.20") && !is_found("prod.yaml", "1.16"));
+}
+
+#[test]
+fn an_unknown_code_cannot_be_allowed() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let output = sandbox.launcher(&["check", "--allow", "size-by,deadkey"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(sandbox.transcript(&output).contains("did you mean `dead-key`?"));
 }

@@ -185,7 +185,7 @@ proptest! {
     fn the_merged_file_reads_back_the_same(text in any::<String>(), items in any::<[String; 2]>()) {
         let mut config = Config::empty(Release::NEWEST, Format::Standard);
         config.push(Entry::new("a.b", text, Origin::CommandLine));
-        config.push(Entry { key: "a.b.c".into(), value: Value::List(items.into()), origin: Origin::CommandLine });
+        config.push(Entry { key: "a.b.c".into(), value: Value::List(items.into()), origin: Origin::CommandLine, block: None });
         let file = config.to_file_text().unwrap();
         let read = Config::parse(Release::NEWEST, Format::Standard, "", file.as_bytes()).unwrap();
         let values = |config: &Config| Vec::from_iter(config.effective().map(|e| e.value.clone()));

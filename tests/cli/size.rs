@@ -171,3 +171,30 @@ fn a_memory_limit_fixes_the_total_less_the_headroom() {
     let answer = Sandbox::fake("2.3.0").json(&words(line));
     assert_eq!(answer["settings"]["taskmanager.memory.process.size"], "4000m");
 }
+
+#[test]
+fn a_value_from_flink_properties_is_said_to_win() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let mut command = sandbox.launcher(&words("size -p 4 --slots 2 --total 4g --mode container"));
+    command.env("FLINK_PROPERTIES", "taskmanager.memory.process.size: 2g");
+    let said = sandbox.succeed(&mut command);
+    assert!(said.contains("# also set by FLINK_PROPERTIES, which wins"), "{said}");
+}
+
+#[test]
+fn the_limits_of_the_mode_count() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let size = |line: &str| sandbox.json(&words(&format!("size -p 4 --slots 2 --mode {line}")));
+    let warning = |line: &str| size(line)["warnings"][0]["code"].clone();
+    assert_eq!(warning("container --total 8g --memory-limit 2g"), "above-limit");
+    assert_eq!(warning("yarn --total 9g"), "yarn-memory-limit");
+    assert_eq!(warning("yarn --total 8g"), Value::Null);
+    sandbox.add_config("launcher.container.memory: fit");
+    assert_eq!(warning("container --total 8g --memory-limit 16g"), "overridden-key");
+    for _with_fit_then_with_no_total in 0..2 {
+        let report = size("container --memory-limit 16g");
+        assert_eq!(report["before"]["process"], 16u64 << 30);
+        assert_eq!(report["warnings"], json!([]));
+        sandbox.config("rest.port: 1");
+    }
+}

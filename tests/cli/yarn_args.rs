@@ -262,3 +262,66 @@ fn a_translated_line_translates_to_itself() {
     }
     assert!(translated > 500, "only {translated} lines were valid");
 }
+
+#[test]
+fn a_size_on_the_line_takes_effect_or_gets_a_warning() {
+    let sandbox = Sandbox::fake("1.20.5");
+    let passed = arguments(&sandbox, "-yD taskmanager.heap.size=4g -yD jobmanager.heap.mb=2048");
+    for size in ["-Dtaskmanager.memory.process.size=4g", "-Djobmanager.memory.process.size=2g"] {
+        assert!(passed.contains(&size.into()), "{passed:?}");
+    }
+    sandbox.add_config("taskmanager.memory.managed.size: 64m");
+    for line in
+        ["-ytm 2g -yD taskmanager.heap.size=4g", "-Dtaskmanager.memory.managed.fraction=0.1"]
+    {
+        let said = transcripts(&sandbox, &[&format!("yarn args {line}")]);
+        assert!(said.contains("has no effect beside"), "{said}");
+    }
+}
+
+#[test]
+fn options_that_displace_the_files_opens_get_one_warning() {
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.add_config("env.java.opts.all: --add-opens=java.base/java.lang=ALL-UNNAMED");
+    let warnings = |key| {
+        let said = transcripts(&sandbox, &[&format!("yarn args -yD {key}=-Dfile.encoding=UTF-8")]);
+        said.matches("warning: the JVM options lack").count()
+    };
+    assert_eq!([warnings("env.java.opts.all"), warnings("env.java.opts")], [1, 0]);
+}
+
+#[test]
+fn the_client_gets_only_options_that_it_has() {
+    let cases = [
+        ("-cm", "execution.state-recovery.claim-mode", "1.19.3", "1.20.5"),
+        ("-rm", "execution.savepoint-restore-mode", "1.14.6", "1.15.4"),
+    ];
+    for (option, key, without, with) in cases {
+        for (version, has) in [(without, false), (with, true)] {
+            let sandbox = Sandbox::fake(version);
+            let passed = arguments(&sandbox, &format!("-D {key}=CLAIM job.jar"));
+            assert_eq!(passed.contains(&option.into()), has, "{version}");
+            let said = transcripts(&sandbox, &[&format!("yarn args {option} CLAIM job.jar")]);
+            assert_eq!(said.contains(&format!("has no option {option}")), !has, "{said}");
+        }
+    }
+}
+
+#[test]
+fn a_fix_is_spelled_as_the_line_is() {
+    let sandbox = Sandbox::fake("1.20.5");
+    let cases = [
+        ("-ytm 16g", "-ytm 8g"),
+        ("-ytm 1.5g", "-ytm 1536m"),
+        ("-ys 16", "-D yarn.containers.vcores=4"),
+        ("-yD jobmanager.memory.process.size=9g", "-yD jobmanager.memory.process.size=8g"),
+    ];
+    for (typed, fix) in cases {
+        let said = transcripts(&sandbox, &[&format!("yarn args {typed} job.jar")]);
+        let said = said.replace('\'', "");
+        assert!(
+            said.contains(&format!("| {typed}\n")) && said.contains(&format!("help: {fix}")),
+            "{said}"
+        );
+    }
+}

@@ -106,8 +106,13 @@ impl Case {
                 Edit::Set { key, value, replaces: None } => {
                     settings.push(Some(Setting { key, value, layer: Layer::File }));
                 }
-                Edit::Remove { key, origins } => {
-                    origins.iter().for_each(|origin| settings[index_of(&key, origin)] = None);
+                Edit::Remove { key, origins, .. } => {
+                    // `lines` writes the heading only while something stands under it.
+                    let is_heading = |origin: &Origin| matches!(origin, Origin::Line { line, .. } if lines[line - 1].0.is_none());
+                    origins
+                        .iter()
+                        .filter(|origin| !is_heading(origin))
+                        .for_each(|origin| settings[index_of(&key, origin)] = None);
                 }
             }
         }

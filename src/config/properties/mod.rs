@@ -133,7 +133,7 @@ pub fn parse(text: &str, env: &Environment) -> Result<Properties> {
         }
         match value {
             Some(value) => {
-                let mut entry = Entry { key, value, origin: line.origin() };
+                let mut entry = Entry { key, value, origin: line.origin(), block: None };
                 variables::expand(&mut entry, line, env, &mut room, &mut properties.warnings)?;
                 properties.entries.push(entry);
             }

@@ -84,5 +84,5 @@ pub fn keep_hidden_options(entries: &mut Vec<Entry>, config: &Config) {
         _ => Value::List(both),
     };
     entries.retain(|entry| entry.key != keys::OPTS.name);
-    entries.push(Entry { key: newer.key, value, origin: old.origin });
+    entries.push(Entry { key: newer.key, value, ..old });
 }

@@ -51,7 +51,7 @@ impl Jvm<'_> {
         self.words().filter_map(setting).last()
     }
 
-    pub(super) fn property(&self, name: &str) -> Option<Setting> {
+    pub fn property(&self, name: &str) -> Option<Setting> {
         self.last(|word| match word.strip_prefix("-D")?.strip_prefix(name)? {
             "" => Some(""),
             rest => rest.strip_prefix('='),

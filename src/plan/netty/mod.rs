@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Flink relocates Netty, and the names of its properties with it.
-const ALLOCATOR: &str = "org.apache.flink.shaded.netty4.io.netty.allocator.type";
+pub const ALLOCATOR: &str = "org.apache.flink.shaded.netty4.io.netty.allocator.type";
 const REFLECTION: &str = "org.apache.flink.shaded.netty4.io.netty.tryReflectionSetAccessible";
 const NO_UNSAFE: &str = "org.apache.flink.shaded.netty4.io.netty.noUnsafe";
 /// Governs the RPC connections that a process accepts; `ALLOCATOR` governs those it makes.
