@@ -39,7 +39,7 @@ fn standard_value(value: &Value) -> String {
         Ok(nested @ (serde_json::Value::Object(_) | serde_json::Value::Array(_)))
             if serde_json::to_string(&nested).is_ok_and(|json| json == *item) =>
         {
-            flow(&nested)
+            flow(&nested).unwrap_or_else(|| scalar(item))
         }
         _ => scalar(item),
     };
@@ -51,19 +51,21 @@ fn standard_value(value: &Value) -> String {
     }
 }
 
-fn flow(value: &serde_json::Value) -> String {
+/// None for text that only looks like ours: a nested value holds its numbers as strings.
+fn flow(value: &serde_json::Value) -> Option<String> {
     let field = |(key, value): (&String, _)| {
-        format!("{}: {}", standard_key(key).replace('\n', " "), flow(value))
+        Some(format!("{}: {}", standard_key(key).replace('\n', " "), flow(value)?))
     };
+    let joined = |parts: Option<Vec<String>>| parts.map(|parts| parts.join(", "));
     match value {
         serde_json::Value::Object(fields) => {
-            format!("{{{}}}", Vec::from_iter(fields.iter().map(field)).join(", "))
+            Some(format!("{{{}}}", joined(fields.iter().map(field).collect())?))
         }
         serde_json::Value::Array(items) => {
-            format!("[{}]", Vec::from_iter(items.iter().map(flow)).join(", "))
+            Some(format!("[{}]", joined(items.iter().map(flow).collect())?))
         }
-        serde_json::Value::String(text) => scalar(text),
-        other => other.to_string(),
+        serde_json::Value::String(text) => Some(scalar(text)),
+        other => other.is_null().then(|| "null".into()),
     }
 }
 
@@ -131,11 +133,11 @@ mod tests {
     }
 
     #[test]
-    fn a_map_in_a_list_whose_key_grows_when_escaped_is_read_back() {
+    fn a_long_key_in_a_list_and_text_like_a_list_are_read_back() {
         let read = |text: &str| {
             Config::parse(Release::NEWEST, Format::Standard, "file", text.as_bytes()).unwrap()
         };
-        let config = read(&format!("a:\n- b{}: c", "\"".repeat(600)));
+        let config = read(&format!("a:\n- '[5]'\n- b{}: c", "\"".repeat(600)));
         assert_eq!(
             read(&config.to_file_text().unwrap()).entries()[0].value,
             config.entries()[0].value
