@@ -163,9 +163,15 @@ impl Yarn {
             let assigned = format!("CONTAINERID={id}\tRESOURCE=<memory:");
             let granted = scheduler_log.split_once(&assigned).unwrap().1.split(',').next().unwrap();
             let read = |name| fs::read_to_string(folder.join(name));
-            let log = read("jobmanager.log").or_else(|_| read("taskmanager.log")).unwrap();
-            let lines = log.lines().skip_while(|line| !line.ends_with("JVM Options:")).skip(1);
-            let options = lines.map_while(|line| Some(line.split_once("] -     ")?.1.to_string()));
+            // log4j can roll a log at any time, and other threads can write between the options.
+            let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+            let logs = files.filter(|path| path.to_str().unwrap().contains("manager.log"));
+            let mut logs = logs.filter_map(|path| fs::read_to_string(path).ok());
+            let log =
+                logs.find(|log| log.contains("JVM Options:")).expect("a log with the options");
+            let lines = log.lines().skip_while(|line| !line.ends_with("JVM Options:"));
+            let lines = lines.take_while(|line| !line.contains("Program Arguments:"));
+            let options = lines.filter_map(|line| Some(line.split_once("] -     ")?.1.to_string()));
             Container {
                 granted_mib: granted.parse().unwrap(),
                 jvm_options: options.collect(),
