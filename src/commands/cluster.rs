@@ -4,12 +4,7 @@ use std::ffi::OsString;
 
 use serde::Serialize;
 
-use super::{
-    Context,
-    context::Prepared,
-    daemon::{self, Tracked},
-    output,
-};
+use super::{Context, context::Prepared, daemon, output, tracked::Tracked};
 use crate::{
     cache,
     cli::{ClusterArgs, ClusterVerb, Setting, Verb, Waiting},
@@ -18,7 +13,7 @@ use crate::{
     diagnostic::{Diagnostic, Exit, Result},
     host,
     plan::words::{self, Scope, Syntax},
-    process::{daemon::Daemon, ready::Until, ssh::Ssh},
+    process::{daemon::Daemon, ssh::Ssh},
     render::style::{GREEN, RED, YELLOW, paint},
     role::Role,
 };
@@ -76,6 +71,9 @@ pub fn run(context: &Context, args: &ClusterArgs) -> Result<Exit> {
     match context.options.json {
         true => output::json(&outcomes)?,
         false => output::text(&table(&outcomes))?,
+    }
+    if outcomes.is_empty() && args.verb == ClusterVerb::Start {
+        return Ok(Exit::Failed);
     }
     let any = |exit| outcomes.iter().any(|outcome| outcome.exit == exit);
     Ok([Exit::Failed, Exit::NotRunning].into_iter().find(|exit| any(*exit)).unwrap_or(Exit::Done))
@@ -144,28 +142,29 @@ impl<'a> Cluster<'a> {
                 .collect::<Result<Vec<_>>>()
         };
         let (masters, workers) = (prepare(&self.masters)?, prepare(&self.workers)?);
-        let mut outcomes = self.over_ssh(&self.masters, Verb::Start, false);
-        let mut local = masters.iter().map(daemon::spawn).collect::<Result<Vec<_>>>()?;
         let overlaps = cluster::all_local(&self.workers) && masters.iter().all(finishes_quickly);
-        let until = if overlaps { Until::FirstPort } else { Until::Up };
-        local
-            .iter_mut()
-            .flatten()
-            .try_for_each(|daemon| daemon.wait(until, self.waiting.for_start()))?;
-        if local.is_empty() && outcomes.iter().all(|outcome| outcome.exit != Exit::Done) {
-            return Err(Diagnostic::failed(
-                "no-jobmanager",
-                "no JobManager started, so no TaskManager was started",
-            )
-            .help(
-                "with ZooKeeper high availability, conf/masters must list a host that can run one",
-            ));
+        let mut outcomes = self.over_ssh(&self.masters, Verb::Start, false);
+        let mut jobmanagers = masters.iter().map(daemon::spawn).collect::<Result<Vec<_>>>()?;
+        let mut taskmanagers = Vec::new();
+        let patience = self.waiting.for_start();
+        if overlaps && jobmanagers.iter_mut().flatten().any(|one| one.has_first_port(patience)) {
+            taskmanagers = workers.iter().map(daemon::spawn).collect::<Result<_>>()?;
         }
-        local.extend(workers.iter().map(daemon::spawn).collect::<Result<Vec<_>>>()?);
-        let remote_workers = self.over_ssh(&self.workers, Verb::Start, self.waiting.no_wait);
-        let members = self.local_members().zip(local);
-        outcomes.extend(members.map(|(member, daemons)| self.await_local(member, daemons)));
-        outcomes.extend(remote_workers);
+        let waiting = Waiting { no_wait: false, ..self.waiting };
+        let started = self.masters.iter().zip(jobmanagers);
+        outcomes.extend(started.map(|(member, daemons)| await_local(member, daemons, waiting)));
+        if outcomes.iter().all(|outcome| outcome.exit != Exit::Done) {
+            taskmanagers.into_iter().flatten().try_for_each(Daemon::abandon)?;
+            output::diagnostics([&no_jobmanager(&self.masters)]);
+            return Ok(outcomes);
+        }
+        if taskmanagers.is_empty() {
+            taskmanagers = workers.iter().map(daemon::spawn).collect::<Result<_>>()?;
+        }
+        outcomes.extend(self.over_ssh(&self.workers, Verb::Start, self.waiting.no_wait));
+        let started = self.workers.iter().zip(taskmanagers);
+        outcomes
+            .extend(started.map(|(member, daemons)| await_local(member, daemons, self.waiting)));
         Ok(outcomes)
     }
 
@@ -176,23 +175,9 @@ impl<'a> Cluster<'a> {
             .flatten()
     }
 
-    fn await_local(&self, member: &Member, mut daemons: Vec<Daemon>) -> Outcome {
-        let awaited = daemons.iter_mut().filter(|_| !self.waiting.no_wait);
-        let errors: Vec<_> =
-            awaited.filter_map(|d| d.wait(Until::Up, self.waiting.for_start()).err()).collect();
-        output::diagnostics(&errors);
-        let exit = if errors.is_empty() { Exit::Done } else { Exit::Failed };
-        Outcome::new(
-            member,
-            Verb::Start,
-            exit,
-            Some(daemons.iter().map(|daemon| daemon.pid().as_raw()).collect()),
-        )
-    }
-
     fn stop(&self) -> Result<Vec<Outcome>> {
         let mut outcomes = self.over_ssh(&self.workers, Verb::Stop, false);
-        let find = |role| Tracked::find(self.context, role, &[]);
+        let find = |role| Tracked::new(self.context, role, &[]);
         let (taskmanagers, jobmanagers) = (find(Role::TaskManager)?, find(Role::JobManager)?);
         let count = |role| self.local_members().filter(|member| member.role == role).count();
         let mut roles = vec![
@@ -216,7 +201,7 @@ impl<'a> Cluster<'a> {
             let first = outcomes.len();
             outcomes.extend(self.over_ssh(members, Verb::Status, false));
             for member in members.iter().filter(|_| cluster::all_local(members)) {
-                let running = Tracked::find(self.context, member.role, &[])?.running()?;
+                let running = daemon::running_pids(&Tracked::new(self.context, member.role, &[])?);
                 outcomes.push(Outcome::new(
                     member,
                     Verb::Status,
@@ -262,12 +247,40 @@ impl<'a> Cluster<'a> {
     }
 }
 
-/// Whether what a JobManager does after it opens its first port takes less time than the whole
-/// start of a TaskManager beside it. Loading classes from jars or fetching tokens can take longer.
+fn await_local(member: &Member, mut daemons: Vec<Daemon>, waiting: Waiting) -> Outcome {
+    let pids = Some(daemons.iter().map(|daemon| daemon.pid().as_raw()).collect());
+    let started = Outcome::new(member, Verb::Start, Exit::Done, pids);
+    if waiting.no_wait {
+        return started;
+    }
+    match daemon::wait_until_up(&mut daemons, waiting) {
+        Ok(true) => started,
+        Ok(false) => Outcome { result: "unconfirmed", ..started },
+        Err(error) => {
+            output::diagnostics([&error]);
+            Outcome { result: "failed", exit: Exit::Failed, ..started }
+        }
+    }
+}
+
+fn no_jobmanager(masters: &[Member]) -> Diagnostic {
+    let error = Diagnostic::failed("no-jobmanager", "no JobManager is up, so no TaskManager runs");
+    if masters.is_empty() {
+        return error.help("with ZooKeeper high availability, conf/masters must list a host");
+    }
+    error
+}
+
+/// Whether a JobManager that has opened its first port will be up before a TaskManager beside it
+/// is. Loading classes from jars, fetching tokens and reaching ZooKeeper can each take longer.
 fn finishes_quickly(jobmanager: &Prepared) -> bool {
+    let may_be_slow =
+        |key: &str| key.starts_with("security.") || key.starts_with("high-availability");
+    let listeners = host::procfs::listeners(nix::unistd::Pid::this());
     matches!(jobmanager.cache, cache::Status::InUse { .. })
         && jobmanager.plan.class_path.rest.is_empty()
-        && !jobmanager.config.effective().any(|entry| entry.key.starts_with("security."))
+        && !jobmanager.config.effective().any(|entry| may_be_slow(&entry.key))
+        && !listeners.iter().any(|taken| jobmanager.plan.listening.may_use(taken.port))
 }
 
 /// A host that is listed several times needs as many daemons. Its last line takes any extra ones.

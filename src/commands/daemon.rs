@@ -1,26 +1,27 @@
 //! `start`, `stop`, `stop-all` and `status`.
 
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+use std::{ffi::OsString, time::Duration};
 
 use nix::unistd::Pid;
 use serde_json::json;
 
-use super::{Context, context::Prepared, output};
+use super::{
+    Context,
+    context::Prepared,
+    output,
+    tracked::{Running, Tracked},
+};
 use crate::{
-    cli::{RoleArguments, Setting, Waiting},
-    config::{Config, Format, keys},
-    diagnostic::{Diagnostic, Exit, Result, Severity},
-    host::{self, numa, procfs},
-    plan::Files,
+    cli::Waiting,
+    diagnostic::{Exit, Result, Severity},
+    host::numa,
     process::{
         daemon::Daemon,
         pid_file::{FolderLock, PidFile},
-        ready::Until,
+        ready::Progress,
         runtime_folder, stop,
     },
-    release::Release,
     role::{Role, Style},
-    secret,
 };
 
 pub fn prepare(context: &Context, role: Role, arguments: &[OsString]) -> Result<Prepared> {
@@ -52,126 +53,92 @@ pub fn start(
 ) -> Result<Exit> {
     let prepared = prepare(context, role, arguments)?;
     let mut daemons = spawn(&prepared)?;
-    if !waiting.no_wait {
-        daemons.iter_mut().try_for_each(|daemon| daemon.wait(Until::Up, waiting.for_start()))?;
-    }
+    let is_up = !waiting.no_wait && wait_until_up(&mut daemons, waiting)?;
     if context.options.json {
-        report(role, &daemons.iter().map(Daemon::pid).collect::<Vec<_>>())?;
+        let pids: Vec<_> = daemons.iter().map(|daemon| daemon.pid().as_raw()).collect();
+        output::json(&json!({ "role": role.command(), "pids": pids, "up": is_up }))?;
     }
     Ok(Exit::Done)
 }
 
-/// A role's daemons on this host. Finding them needs neither Java nor valid memory settings.
-pub struct Tracked {
-    files: Files,
-    /// How many JVMs one `start` starts.
-    batch: usize,
-    /// Why the configuration, which may name another pid folder, could not be read.
-    unreadable: Option<(Diagnostic, PathBuf)>,
+/// Whether all are known to be up. Where that cannot be told it says so, and holds up no start.
+pub fn wait_until_up(daemons: &mut [Daemon], waiting: Waiting) -> Result<bool> {
+    let mut all_are_up = true;
+    for daemon in daemons {
+        if daemon.wait(waiting.for_start())? == Progress::Unknown {
+            output::diagnostics([&daemon.unconfirmed()]);
+            all_are_up = false;
+        }
+    }
+    Ok(all_are_up)
 }
 
-impl Tracked {
-    pub fn find(context: &Context, role: Role, arguments: &[OsString]) -> Result<Tracked> {
-        let arguments = RoleArguments::parse(role, arguments);
-        // `standalone-job.sh stop` takes the job's arguments, and ignores them.
-        if let Some(word) = arguments.other_than_settings().filter(|_| role != Role::StandaloneJob)
-        {
-            let message =
-                format!("unexpected argument {}", secret::mask_text(&word.to_string_lossy()));
-            return Err(Diagnostic::usage(message)
-                .help("`stop` stops the daemon started last, and `stop-all` all"));
-        }
-        let settings = arguments.settings;
-        let home = context.home().unwrap_or_default();
-        let conf_dir = context.conf_dir(&home);
-        let mut context = context.clone();
-        context.options.conf_dir = Some(conf_dir.clone());
-        let (config, error) = match context.setup_of(context.install().ok(), &settings) {
-            Ok(setup) => (setup.config, None),
-            Err(error) => {
-                let mut config = Config::empty(Release::NEWEST, Format::Standard);
-                let given = context.options.settings.iter().chain(&settings);
-                given.map(Setting::entry).for_each(|entry| config.push(entry));
-                (config, Some(error))
-            }
-        };
-        let files = Files::new(role, &config, &context.env, &home, &host::hostname(&context.env));
-        let is_guess = config.script_value(&context.env, "FLINK_PID_DIR", keys::PID_DIR).is_none();
-        let batch = numa::placements(role, &config, &context.env)?.len();
-        Ok(Tracked {
-            files,
-            batch,
-            unreadable: error.filter(|_| is_guess).map(|error| (error, conf_dir)),
-        })
+/// The role's daemons, oldest first. If there is none, yet one may be running, that is an error.
+fn running(tracked: &Tracked, pid_file: &Result<PidFile>) -> Result<Vec<Running>> {
+    let mut found = tracked.find(pid_file.as_ref().ok());
+    found.doubts.extend(pid_file.as_ref().err().cloned());
+    let error = if found.daemons.is_empty() { found.doubts.pop() } else { None };
+    for doubt in found.doubts {
+        output::diagnostics([&doubt.severity(Severity::Warning)]);
     }
+    error.map_or(Ok(found.daemons), Err)
+}
 
-    /// Oldest first. In a guessed pid folder, only those that use this configuration count.
-    fn running_in(&self, pid_file: &PidFile) -> Result<Vec<Pid>> {
-        let mut running = pid_file.running();
-        if let Some((error, conf_dir)) = &self.unreadable {
-            running.retain(|pid| procfs::arguments(*pid).iter().any(|word| word == conf_dir));
-            if running.is_empty() {
-                let note = "so the pid folder is unknown; name it with FLINK_PID_DIR";
-                return Err(error.clone().note(note));
-            }
-            output::diagnostics([&error.clone().severity(Severity::Warning)]);
-        }
-        Ok(running)
+/// The pids of the role's daemons, oldest first.
+pub fn running_pids(tracked: &Tracked) -> Vec<Pid> {
+    let pid_file = PidFile::read(&tracked.files);
+    let found = tracked.find(pid_file.as_ref().ok());
+    for doubt in found.doubts.into_iter().chain(pid_file.err()) {
+        output::diagnostics([&doubt.severity(Severity::Warning)]);
     }
-
-    pub fn running(&self) -> Result<Vec<Pid>> {
-        self.running_in(&PidFile::read(&self.files)?)
-    }
+    found.daemons.iter().map(|daemon| daemon.pid).collect()
 }
 
 /// Undoes the last so many starts of each role, all at once. The roles share a pid folder.
 pub fn stop_together(roles: &[(&Tracked, usize)], patience: Duration) -> Result<Vec<(Role, Pid)>> {
-    let _lock =
-        roles.first().map(|(tracked, _)| FolderLock::acquire(&tracked.files)).transpose()?;
-    let (mut pid_files, mut chosen) = (Vec::new(), Vec::new());
+    let Some((first, _)) = roles.first() else { return Ok(Vec::new()) };
+    let lock = FolderLock::acquire(&first.files);
+    let (mut pid_files, mut chosen, mut processes) = (Vec::new(), Vec::new(), Vec::new());
     for (tracked, starts) in roles {
-        let pid_file = PidFile::read(&tracked.files)?;
-        let running = tracked.running_in(&pid_file)?;
+        let pid_file = match &lock {
+            Ok(_) => PidFile::read(&tracked.files),
+            Err(error) => Err(error.clone()),
+        };
+        let running = running(tracked, &pid_file)?;
         let (service, host) = (tracked.files.role.service(), tracked.files.hostname.display());
         if running.is_empty() {
             output::progress(format!("No {service} daemon to stop on host {host}."));
         }
-        for pid in running.into_iter().rev().take(starts.saturating_mul(tracked.batch)) {
+        let last = running.into_iter().rev().take(starts.saturating_mul(tracked.batch));
+        for Running { pid, heirs } in last {
             output::progress(format!("Stopping {service} daemon (pid: {pid}) on host {host}."));
             chosen.push((tracked.files.role, pid));
+            processes.extend(heirs.into_iter().chain([pid]));
         }
-        pid_files.push(pid_file);
+        pid_files.extend(pid_file);
     }
-    for pid in stop::terminate(&pids(&chosen), patience)? {
-        output::progress(format!(
-            "Killed pid {pid}, which did not stop within {} s.",
-            patience.as_secs()
-        ));
+    for pid in stop::terminate(&processes, patience)? {
+        let seconds = patience.as_secs();
+        output::progress(format!("Killed pid {pid}, which did not stop within {seconds} s."));
     }
-    for mut pid_file in pid_files {
-        pid_file.pids = pid_file.running();
-        pid_file.save()?;
-    }
+    pid_files.iter_mut().try_for_each(PidFile::prune)?;
     Ok(chosen)
-}
-
-fn pids(daemons: &[(Role, Pid)]) -> Vec<Pid> {
-    daemons.iter().map(|(_, pid)| *pid).collect()
 }
 
 pub fn stop(context: &Context, tracked: &Tracked, starts: usize, waiting: Waiting) -> Result<Exit> {
     let stopped = stop_together(&[(tracked, starts)], waiting.for_stop())?;
     if context.options.json {
-        report(tracked.files.role, &pids(&stopped))?;
+        report(tracked.files.role, &Vec::from_iter(stopped.iter().map(|(_, pid)| *pid)))?;
     }
     Ok(Exit::Done)
 }
 
 pub fn status(context: &Context, tracked: &Tracked) -> Result<Exit> {
-    let (role, running) = (tracked.files.role, tracked.running()?);
-    match context.options.json {
-        true => report(role, &running)?,
-        false => output::text(&format!("{} {}\n", role.command(), describe(&running)))?,
+    let (role, running) = (tracked.files.role, running_pids(tracked));
+    if context.options.json {
+        report(role, &running)?;
+    } else {
+        output::text(&format!("{} {}\n", role.command(), describe(&running)))?;
     }
     Ok(if running.is_empty() { Exit::NotRunning } else { Exit::Done })
 }

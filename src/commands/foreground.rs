@@ -2,6 +2,7 @@
 
 use std::{ffi::OsString, os::unix::ffi::OsStringExt, process::Command};
 
+use nix::unistd::Pid;
 use serde_json::json;
 
 use super::{Context, output};
@@ -10,11 +11,11 @@ use crate::{
     plan::Plan,
     process::{
         exec, logs, notify,
-        pid_file::{FolderLock, PidFile},
+        pid_file::{self, FolderLock, PidFile},
         runtime_folder,
     },
     render::shell,
-    role::{Mode, Role, Style},
+    role::{Role, Style},
     secret,
 };
 
@@ -37,38 +38,52 @@ pub fn become_jvm(plan: &Plan) -> Diagnostic {
     if let Some(Err(error)) = plan.runtime_folder.as_ref().map(runtime_folder::create) {
         return error;
     }
-    let launched = match plan.role.is_client() {
-        true => exec::resolve(plan, 0).map(|jvm| exec::replace_with(exec::prepare(&jvm))),
-        false => become_server(plan),
-    };
-    launched.unwrap_or_else(|error| error)
+    if plan.role.is_client() {
+        return match exec::resolve(plan, 0) {
+            Ok(jvm) => exec::replace_with(exec::prepare(&jvm)),
+            Err(error) => error,
+        };
+    }
+    match record_this_process(plan) {
+        Ok(slot) => {
+            let failure = become_server(plan, slot);
+            pid_file::strike(&plan.files, Pid::this()).unwrap_or_else(warn);
+            failure
+        }
+        // Whoever runs a JVM in the foreground has its pid, so it can do without a pid file.
+        Err(problem) => {
+            warn(problem);
+            become_server(plan, 0)
+        }
+    }
 }
 
 fn warn(problem: Diagnostic) {
     output::diagnostics([&problem.severity(Severity::Warning)]);
 }
 
-fn become_server(plan: &Plan) -> Result<Diagnostic> {
-    if let Some(socket) = plan.inherited.get(notify::SOCKET_VARIABLE) {
-        notify::watch_this_process(socket, &plan.listening).unwrap_or_else(|error| {
-            warn(Diagnostic::failed("notify", format!("cannot reach NOTIFY_SOCKET: {error}")));
-        });
+fn become_server(plan: &Plan, slot: usize) -> Diagnostic {
+    let command = match server_command(plan, slot) {
+        Ok(command) => command,
+        Err(error) => return error,
+    };
+    if let Some(socket) = plan.inherited.get(notify::SOCKET_VARIABLE)
+        && let Err(error) = notify::watch_this_process(socket, plan, slot)
+    {
+        warn(Diagnostic::failed("notify", format!("cannot reach NOTIFY_SOCKET: {error}")));
     }
-    // A container is stopped by its runtime, and its file system is often read-only.
-    let in_container = plan.mode == Mode::Container || !Role::DAEMONS.contains(&plan.role);
-    let tolerate = |problem| if in_container { Ok(problem) } else { Err(problem) }.map(warn);
-    let locked =
-        FolderLock::acquire(&plan.files).and_then(|lock| Ok((PidFile::read(&plan.files)?, lock)));
-    let mut locked = locked.map(Some).or_else(|problem| tolerate(problem).map(|()| None))?;
-    let slot = locked.as_mut().map_or(0, |(pid_file, _)| pid_file.next_slot());
-    let command = server_command(plan, slot)?;
-    let pid_file = locked.as_ref().map(|(pid_file, _)| pid_file);
-    pid_file.map_or(Ok(()), PidFile::record_this_process).or_else(tolerate)?;
     let (service, host) = (plan.role.service(), plan.files.hostname.display());
     output::progress(format!("Starting {service} as a console application on host {host}."));
-    let failure = exec::replace_with(command);
-    pid_file.map_or(Ok(()), PidFile::save).unwrap_or_else(warn);
-    Ok(failure)
+    exec::replace_with(command)
+}
+
+/// Returns the slot.
+fn record_this_process(plan: &Plan) -> Result<usize> {
+    let _lock = FolderLock::acquire(&plan.files)?;
+    let mut pid_file = PidFile::read(&plan.files)?;
+    let slot = pid_file.next_slot(&pid_file.processes());
+    pid_file.record_this_process()?;
+    Ok(slot)
 }
 
 fn server_command(plan: &Plan, slot: usize) -> Result<Command> {
@@ -87,7 +102,8 @@ fn server_command(plan: &Plan, slot: usize) -> Result<Command> {
 
 pub fn print(context: &Context, role: Role, arguments: &[OsString]) -> Result<Exit> {
     let plan = context.prepare(&context.request(role, Style::Foreground, arguments))?.plan;
-    let slot = PidFile::read(&plan.files).map_or(0, |mut pid_file| pid_file.next_slot());
+    let slot = PidFile::read(&plan.files)
+        .map_or(0, |mut pid_file| pid_file.next_slot(&pid_file.processes()));
     let jvm = plan.preview(slot)?;
     let argv = secret::mask_os_arguments(&jvm.argv);
     if context.options.json {

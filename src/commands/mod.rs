@@ -14,11 +14,12 @@ pub mod output;
 mod size;
 mod survey;
 mod systemd;
+mod tracked;
 mod warm;
 mod yarn;
 
 use context::Context;
-use daemon::Tracked;
+use tracked::Tracked;
 
 use crate::{
     cli::{Cli, Command, ServerArgs, SystemdCommand, Verb},
@@ -74,7 +75,7 @@ fn dispatch(mut context: Context, command: Command) -> Result<Exit> {
 
 fn server(context: Context, role: Role, server: ServerArgs) -> Result<Exit> {
     let ServerArgs { verb, waiting, args } = server;
-    let tracked = || Tracked::find(&context, role, &args);
+    let tracked = || Tracked::new(&context, role, &args);
     match verb {
         Verb::Start => daemon::start(&context, role, &args, waiting),
         Verb::StartForeground => foreground::run(&context, role, &args),

@@ -90,6 +90,13 @@ keys! {
 pub const REST_PORT: &Key = &Key { name: "rest.port", old_names: &["web.port"] };
 pub const REST_BIND_PORT: &Key = &Key { name: "rest.bind-port", old_names: &[] };
 pub const HISTORY_SERVER_PORT: &Key = &Key { name: "historyserver.web.port", old_names: &[] };
+pub const DATA_PORT: &Key = &Key { name: "taskmanager.data.port", old_names: &[] };
+pub const DATA_BIND_PORT: &Key = &Key { name: "taskmanager.data.bind-port", old_names: &[] };
+pub const SHUFFLE_SERVICE: &Key = &Key { name: "shuffle-service-factory.class", old_names: &[] };
+pub const GATEWAY_ENDPOINTS: &Key = &Key { name: "sql-gateway.endpoint.type", old_names: &[] };
+pub const GATEWAY_PORT: &Key = &Key { name: "sql-gateway.endpoint.rest.port", old_names: &[] };
+pub const GATEWAY_BIND_PORT: &Key =
+    &Key { name: "sql-gateway.endpoint.rest.bind-port", old_names: &[] };
 pub const HIGH_AVAILABILITY: &Key =
     &Key { name: "high-availability", old_names: &["recovery.mode"] };
 pub const HIGH_AVAILABILITY_TYPE: &Key =

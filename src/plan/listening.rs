@@ -1,73 +1,88 @@
-//! How to tell from a JVM's listening ports that its role is up. Logs cannot tell: users
-//! choose their level and place.
+//! What shows that a role is up: the thread and the port of the server that it starts last.
+//!
+//! Logs cannot tell, since users choose their level and place. Nor can a count of ports, since
+//! reporters and agents open their own.
 
 use std::ops::RangeInclusive;
 
-use super::{Request, options::JvmOption};
+use super::Request;
 use crate::{
     config::{Config, keys},
     role::{Manager, Role},
 };
 
-#[derive(Clone, Debug, Default)]
+// Threads, by the 15 bytes of their names that the kernel keeps.
+const SHUFFLE_SERVER: &str = "Flink Netty Ser";
+const REST_SERVER: &str = "flink-rest-serv";
+const HISTORY_SERVER: &str = "nioEventLoopGro";
+
+#[derive(Clone, Debug)]
 pub struct Listening {
-    /// The port that the role opens last, where the configuration tells.
-    last_port: Vec<RangeInclusive<u16>>,
-    /// Otherwise, how many ports it opens.
-    port_count: usize,
-    /// The ports of debuggers and other agents, which are open before Flink runs.
-    agent_ports: Vec<u16>,
-    unnamed_agent_ports: usize,
+    pub role: Role,
+    /// None where a plugin takes the place of Flink's own server.
+    pub thread: Option<&'static str>,
+    /// Empty where the system picks the port, which then cannot be taken.
+    ports: Vec<RangeInclusive<u16>>,
 }
 
 impl Listening {
-    pub fn new(request: &Request, config: &Config, options: &[JvmOption]) -> Listening {
+    pub fn new(request: &Request, config: &Config) -> Listening {
+        let role = request.role;
         let value = |key| config.get(key).map(|entry| entry.text().into_owned());
-        let (port_count, last_port) = match (request.role.manager(), request.role) {
-            // RPC, metrics and shuffle.
-            (Some(Manager::TaskManager), _) => (3, None),
-            // RPC, blobs, metrics and REST.
+        let is_replaced = |key, own: &str| value(key).is_some_and(|name| !name.contains(own));
+        let (thread, ports) = match (role.manager(), role) {
+            (Some(Manager::TaskManager), _)
+                if is_replaced(keys::SHUFFLE_SERVICE, "NettyShuffle") =>
+            {
+                (None, None)
+            }
+            (Some(Manager::TaskManager), _) => {
+                (Some(SHUFFLE_SERVER), value(keys::DATA_BIND_PORT).or(value(keys::DATA_PORT)))
+            }
             (Some(Manager::JobManager), _) => {
-                let argument = request.arguments.web_port.as_ref();
-                let port = value(keys::REST_BIND_PORT)
-                    .or(argument.map(|port| port.to_string_lossy().into()))
-                    .or_else(|| value(keys::REST_PORT));
-                (4, port.or(Some("8081".into())))
+                let port =
+                    value(keys::REST_BIND_PORT).or(web_port(request)).or(value(keys::REST_PORT));
+                (Some(REST_SERVER), port.or(Some("8081".into())))
             }
             (_, Role::HistoryServer) => {
-                (1, value(keys::HISTORY_SERVER_PORT).or(Some("8082".into())))
+                (Some(HISTORY_SERVER), value(keys::HISTORY_SERVER_PORT).or(Some("8082".into())))
             }
-            _ => (1, None),
+            _ if is_replaced(keys::GATEWAY_ENDPOINTS, "rest") => (None, None),
+            _ => {
+                let port = value(keys::GATEWAY_BIND_PORT).or(value(keys::GATEWAY_PORT));
+                (Some(REST_SERVER), port.or(Some("8083".into())))
+            }
         };
-        let texts: Vec<_> = options.iter().filter_map(|option| option.text.to_str()).collect();
-        let is_agent =
-            |text: &&&str| ["agent", "jdwp", "jmxremote"].iter().any(|word| text.contains(word));
-        let numbers = texts.iter().filter(is_agent).flat_map(|text| text.split(['=', ':', ',']));
-        let has = |name| usize::from(texts.iter().any(|text| text.contains(name)));
         Listening {
-            last_port: last_port.and_then(|text| port_ranges(&text)).unwrap_or_default(),
-            port_count,
-            agent_ports: numbers.filter_map(|number| number.parse().ok()).collect(),
-            // JMX opens a port for local clients, and one for RMI unless it is given one.
-            unnamed_agent_ports: has("jmxremote")
-                + has("jmxremote.port").saturating_sub(has("jmxremote.rmi.port")),
+            role,
+            thread,
+            ports: ports.and_then(|text| port_ranges(&text)).unwrap_or_default(),
         }
     }
 
-    /// How many of the ports are Flink's.
-    pub fn count(&self, ports: &[u16]) -> usize {
-        let named_out = ports.iter().filter(|port| !self.agent_ports.contains(port));
-        named_out.count().saturating_sub(self.unnamed_agent_ports)
+    pub fn has_fixed_port(&self) -> bool {
+        !self.ports.is_empty()
     }
 
-    pub fn is_complete(&self, ports: &[u16]) -> bool {
-        match self.last_port.is_empty() {
-            true => self.count(ports) >= self.port_count,
-            false => {
-                ports.iter().any(|port| self.last_port.iter().any(|range| range.contains(port)))
-            }
+    pub fn may_use(&self, port: u16) -> bool {
+        self.ports.iter().any(|range| range.contains(&port))
+    }
+}
+
+/// As `jobmanager.sh` takes it after the host, or as both entry points take it in an option.
+fn web_port(request: &Request) -> Option<String> {
+    let arguments = &request.arguments;
+    let mut words = arguments.forwarded.iter().map(|word| word.to_string_lossy());
+    let mut option = None;
+    while let Some(word) = words.next() {
+        if let Some(port) = word.strip_prefix("--webui-port=") {
+            option = Some(port.into());
+        } else if word == "--webui-port" || word == "-r" {
+            option = words.next().map(String::from);
         }
     }
+    let positional = arguments.web_port.as_ref().map(|port| port.to_string_lossy().into());
+    positional.or(option).filter(|port: &String| port.parse::<u16>().is_ok())
 }
 
 /// `8081` or `8080-8090,9000`. None where the system picks the port.

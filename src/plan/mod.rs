@@ -118,13 +118,12 @@ impl Plan {
             added_options: Vec::new(),
             class_path,
             exported,
-            listening: Listening::default(),
+            listening: Listening::new(request, config),
             warnings: Vec::new(),
             inherited: facts.env.clone(),
             assigned,
         };
         let jvm_options = plan.options.preview(&plan.variables(0))?;
-        plan.listening = Listening::new(request, config, &jvm_options);
         plan.warnings.extend(conflicts::check(&jvm_options, plan.memory.as_ref())?);
         if let Some(manager) = role.manager() {
             // Native Kubernetes sizes a TaskManager elsewhere, but from the same settings.

@@ -6,24 +6,29 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use nix::unistd::{Pid, setsid};
+use nix::{
+    sys::signal::{Signal, killpg},
+    unistd::{Pid, setsid},
+};
 
 use super::{
     exec, logs,
-    pid_file::{FolderLock, PidFile},
-    ready::{self, Outcome, Until},
+    pid_file::{self, FolderLock, PidFile},
+    ready::{Progress, Watch},
+    stop,
 };
 use crate::{
     diagnostic::{Diagnostic, Result},
-    host::numa::Node,
+    host::{flink_process, numa::Node},
     plan::{JvmCommand, Plan},
 };
 
 pub struct Daemon<'a> {
     plan: &'a Plan,
     child: Child,
-    pub slot: usize,
+    slot: usize,
     started: SystemTime,
+    watch: Watch<'a>,
 }
 
 impl<'a> Daemon<'a> {
@@ -31,7 +36,7 @@ impl<'a> Daemon<'a> {
         logs::check_folder(plan)?;
         let _lock = FolderLock::acquire(&plan.files)?;
         let mut pid_file = PidFile::read(&plan.files)?;
-        let slot = pid_file.next_slot();
+        let slot = pid_file.next_slot(&flink_process::all(plan.role));
         let jvm = bound_to(node, exec::resolve(plan, slot)?);
         let recorder = pid_file.recorder()?;
         let spawned = logs::prepare_for_daemon(plan, slot).and_then(|out| {
@@ -51,37 +56,68 @@ impl<'a> Daemon<'a> {
             })
         });
         let child = spawned.or_else(|error| pid_file.save().and(Err(error)))?;
-        Ok(Daemon { plan, child, slot, started: SystemTime::now() })
+        let pid = Pid::from_raw(child.id() as i32);
+        let watch = Watch::new(pid, plan.files.log_file(slot, "log"), &plan.listening);
+        Ok(Daemon { plan, child, slot, started: SystemTime::now(), watch })
     }
 
     pub fn pid(&self) -> Pid {
         Pid::from_raw(self.child.id() as i32)
     }
 
-    pub fn wait(&mut self, until: Until, patience: Duration) -> Result<()> {
+    pub fn has_first_port(&mut self, patience: Duration) -> bool {
+        matches!(self.watch.wait(Progress::Listening, patience), Progress::Listening | Progress::Up)
+    }
+
+    /// `Up` or `Unknown`. It is an error if the JVM ends first, or the time is up.
+    pub fn wait(&mut self, patience: Duration) -> Result<Progress> {
         let (files, pid) = (&self.plan.files, self.pid());
         let service = self.plan.role.service();
-        let error = match ready::wait(pid, &self.plan.listening, until, patience) {
-            Outcome::Listening => return Ok(()),
-            Outcome::TimedOut => {
-                let message = format!("{service} does not listen after {} s", patience.as_secs());
+        let mut progress = self.watch.wait(Progress::Up, patience);
+        if progress == Progress::Unknown && self.child.try_wait()?.is_some_and(|end| !end.success())
+        {
+            progress = Progress::Ended;
+        }
+        let error = match progress {
+            Progress::Up | Progress::Unknown => return Ok(progress),
+            Progress::Starting | Progress::Listening => {
+                let message = format!("{service} is not up after {} s", patience.as_secs());
                 Diagnostic::failed("start-timeout", message)
                     .note(format!("it still runs, as pid {pid}; allow more time with --timeout"))
             }
-            Outcome::Ended => {
-                let _lock = FolderLock::acquire(files)?;
-                let mut pid_file = PidFile::read(files)?;
-                pid_file.pids.retain(|listed| *listed != pid);
-                pid_file.save()?;
-                let message =
-                    format!("{service} ended before it listened ({})", self.child.wait()?);
+            Progress::Ended => {
+                pid_file::strike(files, pid)?;
+                let message = format!("{service} ended before it was up ({})", self.child.wait()?);
                 Diagnostic::failed("start-failed", message)
             }
         };
-        let error = logs::last_lines(files, self.slot, self.started)
-            .into_iter()
-            .fold(error, Diagnostic::note);
-        Err(error.help(format!("see {}.out and .log", files.log_prefix(self.slot).display())))
+        let last_lines = logs::last_lines(files, self.slot, self.started);
+        Err(last_lines.into_iter().fold(error, Diagnostic::note).help(self.pointer_to_logs()))
+    }
+
+    /// Takes the start back.
+    pub fn abandon(self) -> Result<()> {
+        // It leads a process group, which holds the JVM behind a wrapper too.
+        let _ = killpg(self.pid(), Signal::SIGTERM);
+        stop::terminate(&[self.pid()], Duration::from_secs(10))?;
+        pid_file::strike(&self.plan.files, self.pid())
+    }
+
+    pub fn unconfirmed(&self) -> Diagnostic {
+        let message = format!(
+            "{} runs as pid {}, but the launcher cannot tell whether it is up",
+            self.plan.role.service(),
+            self.pid()
+        );
+        let why = match self.plan.listening.thread {
+            Some(_) => "no JVM with named threads can be seen in /proc",
+            None => "a plugin takes the place of Flink's own server",
+        };
+        Diagnostic::warning("start-unconfirmed", message).note(why).help(self.pointer_to_logs())
+    }
+
+    fn pointer_to_logs(&self) -> String {
+        format!("see {}.out and .log", self.plan.files.log_prefix(self.slot).display())
     }
 }
 

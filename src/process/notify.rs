@@ -23,25 +23,32 @@ use nix::{
     unistd::{ForkResult, Pid, fork},
 };
 
-use super::ready::{self, Outcome, Until};
-use crate::plan::Listening;
+use super::ready::{Progress, Watch};
+use crate::plan::Plan;
 
 pub const SOCKET_VARIABLE: &str = "NOTIFY_SOCKET";
 const BARRIER_PATIENCE_MS: u16 = 1000;
 
 /// Call it while this process has one thread and holds no lock.
-pub fn watch_this_process(socket: &OsStr, listening: &Listening) -> io::Result<()> {
-    let (jvm, systemd) = (Pid::this(), connect(socket)?);
+pub fn watch_this_process(socket: &OsStr, plan: &Plan, slot: usize) -> io::Result<()> {
+    let systemd = connect(socket)?;
+    let mut watch = Watch::new(Pid::this(), plan.files.log_file(slot, "log"), &plan.listening);
     // SAFETY: with one thread, a forked child may do anything.
     if let ForkResult::Parent { child } = unsafe { fork() }? {
         return Ok(waitpid(child, None).map(drop)?);
     }
     // The second fork hands the watcher to systemd. The JVM would never reap it.
     // SAFETY: as above.
-    let is_watcher = matches!(unsafe { fork() }, Ok(ForkResult::Child));
-    // The unit's TimeoutStartSec= is the only time limit.
-    if is_watcher && ready::wait(jvm, listening, Until::Up, Duration::MAX) == Outcome::Listening {
-        let _ = send_ready(&systemd);
+    if let Ok(ForkResult::Child) = unsafe { fork() } {
+        // The unit's TimeoutStartSec= is the only time limit.
+        let _ = match watch.wait(Progress::Up, Duration::MAX) {
+            Progress::Up => send(&systemd, "READY=1"),
+            // Without READY, systemd would kill a JVM that may well be working.
+            Progress::Unknown => {
+                send(&systemd, "READY=1\nSTATUS=Started; cannot tell whether it is up")
+            }
+            _ => Ok(()),
+        };
     }
     std::process::exit(0)
 }
@@ -58,8 +65,8 @@ fn connect(socket: &OsStr) -> io::Result<UnixDatagram> {
 
 /// systemd finds the unit by the sender's pid, so the sender stays until the message is read.
 /// That is when systemd closes the descriptor that comes with a barrier.
-fn send_ready(systemd: &UnixDatagram) -> io::Result<()> {
-    systemd.send(b"READY=1")?;
+fn send(systemd: &UnixDatagram, message: &str) -> io::Result<()> {
+    systemd.send(message.as_bytes())?;
     let (reader, writer) = io::pipe()?;
     let descriptors = [writer.as_raw_fd()];
     let (barrier, rights) =

@@ -1,10 +1,9 @@
 //! The scripts' pid file: one pid a line, changed under a lock on its folder.
 
 use std::{
-    collections::HashSet,
-    fs::{File, TryLockError},
+    fs::{File, Metadata, TryLockError},
     io::{self, Cursor, ErrorKind, Read, Write},
-    os::unix::fs::{MetadataExt, PermissionsExt},
+    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
     path::Path,
     time::{Duration, Instant},
 };
@@ -17,8 +16,8 @@ use nix::{
 
 use crate::{
     diagnostic::{Diagnostic, Result},
-    host::procfs,
-    plan::{Files, concat},
+    host::{flink_process::FlinkProcess, procfs},
+    plan::Files,
 };
 
 /// Anyone can lock `/tmp`, so a wait must end. A stop holds the lock for up to 10 s.
@@ -59,17 +58,21 @@ fn lock_folder(folder: &Path) -> io::Result<File> {
 pub struct PidFile<'a> {
     pub files: &'a Files,
     pub pids: Vec<Pid>,
-    /// The content when it was read; none if there was no file.
-    found: Option<String>,
+    /// None if there was no file.
+    found: Option<Found>,
+}
+
+struct Found {
+    text: String,
+    metadata: Metadata,
 }
 
 impl<'a> PidFile<'a> {
     /// To change it, hold the `FolderLock` from before this call.
     pub fn read(files: &'a Files) -> Result<Self> {
-        let found = read_trusted(&files.pid_file(), &files.pid_dir)
-            .map_err(|error| unusable(files, error))?;
-        let numbers =
-            found.iter().flat_map(|text| text.lines()).filter_map(|line| line.trim().parse().ok());
+        let found = read_plain_file(&files.pid_file()).map_err(|error| unusable(files, error))?;
+        let lines = found.iter().flat_map(|found| found.text.lines());
+        let numbers = lines.filter_map(|line| line.trim().parse().ok());
         let pids = numbers.filter(|pid| *pid > 0).map(Pid::from_raw).collect();
         Ok(PidFile { files, pids, found })
     }
@@ -78,35 +81,39 @@ impl<'a> PidFile<'a> {
         unusable(self.files, reason)
     }
 
-    /// The listed processes that are still this role's JVM, oldest first. A reused pid may belong
-    /// to another cluster's, whose log file has another name.
-    pub fn running(&self) -> Vec<Pid> {
-        let (main_class, log_name) = (self.files.role.main_class(), self.files.stem("".as_ref()));
-        let log_name = log_name.to_string_lossy();
-        let is_role = |pid: &Pid| {
-            let arguments = procfs::arguments(*pid);
-            let mut words = arguments.iter().map(|word| word.to_string_lossy());
-            let log_option =
-                words.rfind(|word| word.starts_with("-Dlog.file=") && word.contains("/flink-"));
-            arguments.iter().any(|word| *word == *main_class)
-                && log_option.is_none_or(|option| option.contains(&*log_name))
-        };
-        let mut seen = HashSet::new();
-        self.pids.iter().copied().filter(|pid| seen.insert(*pid)).filter(is_role).collect()
+    /// In a shared folder such as `/tmp` anyone can plant the file, so a user's word counts only
+    /// for that user's own processes.
+    pub fn vouches_for(&self, process: &FlinkProcess) -> bool {
+        let trusted = [0, geteuid().as_raw(), process.uid];
+        let is_trusted =
+            self.found.as_ref().is_some_and(|found| trusted.contains(&found.metadata.uid()));
+        is_trusted && self.pids.contains(&process.pid)
+    }
+
+    /// Drops the pids that are no longer this role's. Another install may share the file.
+    pub fn prune(&mut self) -> Result<()> {
+        let role = self.files.role;
+        self.pids.retain(|pid| FlinkProcess::read(*pid, role).is_some() || procfs::is_hidden(*pid));
+        self.save()
+    }
+
+    /// The listed processes that are this role's, of whatever install.
+    pub fn processes(&self) -> Vec<FlinkProcess> {
+        self.pids.iter().filter_map(|pid| FlinkProcess::read(*pid, self.files.role)).collect()
     }
 
     /// The slot for one more JVM: as in the scripts, the number of lines.
-    pub fn next_slot(&mut self) -> usize {
+    pub fn next_slot(&mut self, running: &[FlinkProcess]) -> usize {
         // In a restarted container the launcher has the pid of the JVM before it.
-        let is_other_process = |pid: &Pid| *pid != Pid::this() && procfs::is_alive(*pid);
-        let alive: Vec<_> = self.pids.iter().copied().filter(is_other_process).collect();
-        if alive.is_empty() {
+        if !self.pids.iter().any(|pid| *pid != Pid::this() && procfs::is_alive(*pid)) {
             self.pids.clear();
         }
         // Once a line has been taken out, that number can belong to a JVM that still runs.
-        let arguments: Vec<_> = alive.into_iter().flat_map(procfs::arguments).collect();
-        let log_option = |slot| concat(&[&"-Dlog.file=", &self.files.log_file(slot, "log")]);
-        (self.pids.len()..).find(|slot| !arguments.contains(&log_option(*slot))).unwrap_or(0)
+        let is_free = |slot: &usize| {
+            let log_file = self.files.log_file(*slot, "log");
+            running.iter().all(|process| process.log_file != log_file)
+        };
+        (self.pids.len()..).find(is_free).unwrap_or(0)
     }
 
     fn lines(&self) -> String {
@@ -115,17 +122,37 @@ impl<'a> PidFile<'a> {
 
     /// Makes the file hold `pids`, whole or not at all. An empty file is removed.
     pub fn save(&self) -> Result<()> {
-        let path = self.files.pid_file();
-        let saved = match self.pids.is_empty() {
-            true => fs_err::remove_file(path).or_else(super::ignore_missing),
-            false => replace(&path, &self.files.pid_dir, &self.lines()),
+        let saved = if self.pids.is_empty() {
+            fs_err::remove_file(self.files.pid_file()).or_else(super::ignore_missing)
+        } else {
+            self.replace()
         };
         saved.map_err(|error| self.unusable(error))
     }
 
+    fn replace(&self) -> io::Result<()> {
+        let mut file = tempfile::Builder::new()
+            .prefix(".flink-pid")
+            .permissions(PermissionsExt::from_mode(0o644))
+            .tempfile_in(&self.files.pid_dir)?;
+        file.write_all(self.lines().as_bytes())?;
+        // The user whose daemon root has stopped must still be able to change the file.
+        if let Some(Found { metadata, .. }) = &self.found
+            && geteuid().is_root()
+        {
+            fchown(&file, Some(metadata.uid()), Some(metadata.gid()))?;
+        }
+        file.persist(self.files.pid_file())?;
+        Ok(())
+    }
+
     /// Saves `pids`, and opens the file for one more line.
     pub fn recorder(&self) -> Result<Recorder> {
-        if self.found != Some(self.lines()).filter(|lines| !lines.is_empty()) {
+        let is_saved = match &self.found {
+            Some(found) => !self.pids.is_empty() && found.text == self.lines(),
+            None => self.pids.is_empty(),
+        };
+        if !is_saved {
             self.save()?;
         }
         let mut options = fs_err::OpenOptions::new();
@@ -140,6 +167,14 @@ impl<'a> PidFile<'a> {
     }
 }
 
+/// Takes out the line of a start that has failed.
+pub fn strike(files: &Files, pid: Pid) -> Result<()> {
+    let _lock = FolderLock::acquire(files)?;
+    let mut pid_file = PidFile::read(files)?;
+    pid_file.pids.retain(|listed| *listed != pid);
+    pid_file.save()
+}
+
 pub struct Recorder(File);
 
 impl Recorder {
@@ -151,18 +186,8 @@ impl Recorder {
     }
 }
 
-fn replace(path: &Path, folder: &Path, text: &str) -> io::Result<()> {
-    let mut file = tempfile::Builder::new()
-        .prefix(".flink-pid")
-        .permissions(PermissionsExt::from_mode(0o644))
-        .tempfile_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path)?;
-    Ok(())
-}
-
-/// In a shared folder such as `/tmp`, another user could plant a file that names any process.
-fn read_trusted(path: &Path, folder: &Path) -> io::Result<Option<String>> {
+/// Follows no link, and does not hang on a pipe.
+fn read_plain_file(path: &Path) -> io::Result<Option<Found>> {
     let opened =
         fs_err::OpenOptions::new().read(true).custom_flags(O_NOFOLLOW | O_NONBLOCK).open(path);
     let file = match opened {
@@ -175,13 +200,7 @@ fn read_trusted(path: &Path, folder: &Path) -> io::Result<Option<String>> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let owner = metadata.uid();
-    if ![geteuid().as_raw(), 0].contains(&owner) && fs_err::metadata(folder)?.mode() & 0o002 != 0 {
-        return Err(io::Error::other(format!(
-            "it belongs to user {owner}, in a folder open to all"
-        )));
-    }
     let mut bytes = Vec::new();
     file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    Ok(Some(String::from_utf8_lossy(&bytes).into()))
+    Ok(Some(Found { text: String::from_utf8_lossy(&bytes).into(), metadata }))
 }

@@ -20,11 +20,13 @@ use nix::{
     unistd::Pid,
 };
 
-use super::{exec, logs};
+use super::{
+    exec, logs,
+    ready::{Progress, Watch},
+};
 use crate::{
     diagnostic::{Diagnostic, Result},
-    host::procfs,
-    plan::{JvmCommand, Listening},
+    plan::{JvmCommand, Plan},
 };
 
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -105,10 +107,11 @@ impl Trainee {
         Err(Diagnostic::failed("interrupted", "interrupted; the start-up cache was not built"))
     }
 
-    pub fn wait_for_ports(&mut self, listening: &Listening) -> Result<()> {
+    pub fn wait_for_ports(&mut self, plan: &Plan) -> Result<()> {
+        let mut watch = Watch::new(self.pid(), plan.files.log_file(0, "log"), &plan.listening);
         self.wait_until(|this| match this.child.try_wait()? {
             Some(status) => Err(this.failure(&format!("ended early ({status})"))),
-            None => Ok(listening.is_complete(&procfs::listening_ports(this.pid())).then_some(())),
+            None => Ok(matches!(watch.look(), Progress::Up | Progress::Unknown).then_some(())),
         })
     }
 

@@ -119,7 +119,7 @@ impl<'a> Training<'a> {
     fn start(&self, role: Role) -> Result<Trainee> {
         let plan = self.plan(role, &[])?;
         let mut jvm = self.spawn(&plan)?;
-        jvm.wait_for_ports(&plan.listening).map(|()| jvm)
+        jvm.wait_for_ports(&plan).map(|()| jvm)
     }
 
     /// Leaves a record for each archive. Returns why the job failed, if it did: what the cluster

@@ -1,6 +1,6 @@
 //! `start`, `stop` and `status`, with a stand-in JVM that listens.
 
-use std::{collections::HashSet, fs, os::unix::fs::symlink, process::Command};
+use std::{collections::HashSet, fs, os::unix::fs::symlink};
 
 use flink_launcher::host::procfs::is_alive;
 use nix::unistd::Pid;
@@ -38,30 +38,6 @@ fn start_status_stop() {
     assert_eq!(sandbox.json(&["taskmanager", "stop"])["pids"][0], pid);
     assert!(!alive(pid) && !sandbox.root.join(PID_FILE).exists());
     assert_eq!(code(&sandbox, &["taskmanager", "stop"]), Some(0));
-}
-
-#[test]
-fn stop_leaves_a_process_that_reuses_the_pid() {
-    let sandbox = sandbox();
-    let mut other = Running::start(Command::new("sleep").arg("600"));
-    sandbox.write(PID_FILE, format!("{}\n", other.child.id()));
-    assert_eq!(code(&sandbox, &["taskmanager", "status"]), Some(3));
-    sandbox.stdout(&["taskmanager", "stop-all"]);
-    other.assert_alive();
-    assert!(!sandbox.root.join(PID_FILE).exists());
-}
-
-#[test]
-fn stop_leaves_another_clusters_jvm_that_reuses_the_pid() {
-    let sandbox = sandbox();
-    let other = |verb| {
-        sandbox.succeed(sandbox.launcher(&["taskmanager", verb]).env("FLINK_IDENT_STRING", "other"))
-    };
-    other("start");
-    sandbox.write(PID_FILE, sandbox.read("pid/flink-other-taskexecutor.pid"));
-    sandbox.stdout(&["taskmanager", "stop"]);
-    other("status");
-    other("stop");
 }
 
 #[test]
@@ -138,8 +114,41 @@ fn start_waits_for_a_port_unless_told_not_to() {
     sandbox.add_config("env.java.opts: -Dfake.mute");
     sandbox.stdout(&["taskmanager", "start", "-Da=b", "--no-wait"]);
     let said = sandbox.run(&["taskmanager", "start", "--timeout", "1"]);
-    assert!(said.starts_with("exit 1") && said.contains("does not listen after 1 s"), "{said}");
+    assert!(said.starts_with("exit 1") && said.contains("is not up after 1 s"), "{said}");
     assert_eq!(sandbox.json(&["taskmanager", "status"])["pids"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_jvm_that_shows_nothing_is_neither_waited_for_nor_called_up() {
+    let sandbox = sandbox();
+    sandbox.add_config("env.java.opts: -Dfake.nameless\nrest.port: 0");
+    sandbox.write("flink/conf/workers", "localhost\n");
+    let output = sandbox.launcher(&["cluster", "start"]).output().unwrap();
+    let said = sandbox.transcript(&output);
+    assert!(output.status.success() && said.contains("cannot tell whether it is up"), "{said}");
+    assert_eq!(said.matches("  unconfirmed  pid ").count(), 2, "{said}");
+    sandbox.stdout(&["cluster", "stop"]);
+}
+
+#[test]
+fn no_taskmanager_starts_if_the_jobmanager_fails() {
+    let sandbox = sandbox();
+    sandbox.add_config("env.java.opts.jobmanager: -Dfake.crash");
+    sandbox.write("flink/conf/workers", "localhost\n");
+    let said = sandbox.run(&["cluster", "start"]);
+    assert!(said.starts_with("exit 1") && !said.contains("Starting taskexecutor"), "{said}");
+}
+
+#[test]
+fn the_foreground_needs_no_pid_file() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let file = sandbox.write("file", "");
+    symlink("/dev/full", sandbox.root.join(PID_FILE)).unwrap();
+    for folder in [file.join("pid"), sandbox.root.join("pid")] {
+        let mut start = sandbox.launcher(&["taskmanager", "start-foreground"]);
+        let arguments = sandbox.record(start.env("FLINK_PID_DIR", folder)).args;
+        assert!(arguments.iter().any(|word| word.ends_with("taskexecutor-0-host.log")));
+    }
 }
 
 #[test]
@@ -155,7 +164,7 @@ fn stop_needs_no_valid_configuration() {
     sandbox.config("taskmanager.memory.process.size: 1\n");
     assert_eq!(in_tmp("status"), Some(0));
     sandbox.config("a: [\n");
-    assert_eq!((in_tmp("stop"), in_tmp("stop")), (Some(0), Some(78)));
+    assert_eq!([in_tmp("stop"), in_tmp("status")], [Some(0), Some(3)]);
 }
 
 #[test]
@@ -163,7 +172,7 @@ fn a_pid_file_that_is_a_link_is_neither_followed_nor_replaced() {
     let sandbox = sandbox();
     let target = sandbox.write("precious", "1\n");
     symlink(&target, sandbox.root.join(PID_FILE)).unwrap();
-    for verb in ["start", "start-foreground", "stop"] {
+    for verb in ["start", "stop"] {
         snapshot!("pid-file-link", sandbox.run(&["taskmanager", verb]));
     }
     assert_eq!(sandbox.read("precious"), "1\n");

@@ -165,11 +165,7 @@ fn folders_that_cannot_be_written() {
         let output = unprivileged(sandbox.command(&launcher).args(["taskmanager", verb])).output();
         sandbox.transcript(&output.unwrap())
     };
-    let said = [
-        start("start", ["777", "555"]),
-        start("start", ["555", "777"]),
-        start("start-foreground", ["555", "777"]),
-    ];
+    let said = [start("start", ["777", "555"]), start("start", ["555", "777"])];
     snapshot!("errors-folders", said.concat());
 }
 

@@ -13,6 +13,7 @@ mod docs;
 mod entrypoint;
 mod errors;
 mod explain;
+mod identity;
 mod netty;
 mod properties;
 mod size;

@@ -39,7 +39,7 @@ fn call(sandbox: &Sandbox, tool: Tool, verb: &str, options: &str) {
 fn start(sandbox: &Sandbox, tool: Tool, options: &str) -> Pid {
     call(sandbox, tool, "start", options);
     let pid = Pid::from_raw(*sandbox.pids("taskexecutor").last().unwrap());
-    wait_for("its ports", || listening_ports(pid).pop());
+    wait_for("its ports", || listening_ports(pid)?.pop());
     pid
 }
 
@@ -88,13 +88,33 @@ fn the_stock_script_stops_what_the_launcher_started() {
 }
 
 #[test]
-fn start_reports_a_real_jvm_that_cannot_bind_its_port() {
+fn a_daemon_whose_pid_folder_the_script_misread_is_stopped() {
+    for line in ["env.pid.dir: \"ROOT/pid\"", "env.pid.dir: ROOT/pid\r"] {
+        let sandbox = Sandbox::real("1.18", 17).with_listening_java();
+        sandbox.add_config(&line.replace("ROOT", sandbox.root.to_str().unwrap()));
+        let mut stock = sandbox.script("flink-daemon.sh", &["start", "taskexecutor"]);
+        sandbox.succeed(stock.env_remove("FLINK_PID_DIR"));
+        let pid = wait_for("its first line", || {
+            let out = std::fs::read_to_string(
+                sandbox.home.join("log/flink-tester-taskexecutor-0-host.out"),
+            );
+            out.ok()?.strip_prefix("fake JVM ")?.trim().parse().ok()
+        });
+        sandbox.succeed(sandbox.launcher(&["taskmanager", "stop"]).env_remove("FLINK_PID_DIR"));
+        assert!(!is_alive(Pid::from_raw(pid)), "{line}");
+    }
+}
+
+#[test]
+fn a_thread_of_a_jvm_is_not_taken_for_a_process() {
     let sandbox = Sandbox::real("2.3", 17);
-    let cluster = Cluster::configure(&sandbox);
-    let _taken = std::net::TcpListener::bind(("127.0.0.1", cluster.rest_port)).unwrap();
-    let said = sandbox.run(&["jobmanager", "start"]);
-    assert!(said.starts_with("exit 1") && said.contains("BindException"), "{said}");
-    assert!(sandbox.pids("standalonesession").is_empty());
+    Cluster::configure(&sandbox);
+    let pid = sandbox.json(&["taskmanager", "start"])["pids"][0].clone();
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap();
+    let thread = threads.flatten().nth(1).unwrap().file_name();
+    sandbox.write("pid/flink-tester-taskexecutor.pid", format!("{pid}\n{}\n", thread.display()));
+    assert_eq!(sandbox.json(&["taskmanager", "status"])["pids"], serde_json::json!([pid]));
+    sandbox.stdout(&["taskmanager", "stop"]);
 }
 
 #[test]
@@ -103,20 +123,4 @@ fn a_network_bound_on_the_command_line_does_not_stop_a_taskmanager() {
     Cluster::configure(&sandbox);
     sandbox.stdout(&["taskmanager", "start", "-Dtaskmanager.memory.network.max=1g"]);
     sandbox.stdout(&["taskmanager", "stop"]);
-}
-
-#[test]
-fn a_silent_taskmanager_starts_without_a_jobmanager_and_so_does_a_history_server() {
-    let sandbox = Sandbox::real("1.20", 17);
-    let port = Cluster::configure(&sandbox).rest_port;
-    sandbox.add_config(&format!(
-        "env.log.level: \"OFF\"\nhistoryserver.web.address: 127.0.0.1\nhistoryserver.web.port: {port}\n\
-         historyserver.web.tmpdir: {0}/web\nhistoryserver.archive.fs.dir: file://{0}/archive",
-        sandbox.root.display()
-    ));
-    for role in ["taskmanager", "history-server"] {
-        let pid = sandbox.json(&[role, "start"])["pids"][0].as_i64().unwrap();
-        assert!(!listening_ports(Pid::from_raw(pid as i32)).is_empty());
-        sandbox.stdout(&[role, "stop"]);
-    }
 }

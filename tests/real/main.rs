@@ -8,6 +8,7 @@ mod explain;
 mod foreground;
 mod install;
 mod lifecycle;
+mod readiness;
 mod sizing;
 mod ssh;
 mod stock;
