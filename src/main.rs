@@ -1,3 +1,5 @@
+mod no_name_service;
+
 use std::process::ExitCode;
 
 use flink_launcher::{cli::Cli, commands};

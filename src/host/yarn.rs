@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use nix::unistd::{Uid, User};
+use nix::unistd::getuid;
 
 use super::{config_file, hadoop};
 use crate::{
@@ -11,6 +11,9 @@ use crate::{
     facts::Environment,
     yarn::{SITE_FILE, Scheduler, Site},
 };
+
+/// What Java calls a user who has no entry.
+const NAMELESS_USER: &str = "?";
 
 /// Flink's client loads the first `yarn-site.xml` on its class path.
 pub fn scheduler(config: &Config, env: &Environment) -> Result<Scheduler> {
@@ -27,10 +30,23 @@ pub fn scheduler(config: &Config, env: &Environment) -> Result<Scheduler> {
 /// The session that this user started last, and the file that says so.
 pub fn last_session(config: &Config) -> Option<(String, PathBuf)> {
     let folder = config.by_name("yarn.properties-file.location").map(|entry| entry.text());
-    let user = User::from_uid(Uid::current()).ok()??.name;
+    let user = user_name();
     let file =
         Path::new(folder.as_deref().unwrap_or("/tmp")).join(format!(".yarn-properties-{user}"));
     let text = fs_err::read_to_string(&file).ok()?;
     let id = text.lines().find_map(|line| line.strip_prefix("applicationID="))?;
     Some((id.trim().into(), file))
+}
+
+/// Java's `user.name`. A static program cannot load the name service's modules, so a child asks.
+fn user_name() -> String {
+    let uid = getuid().to_string();
+    let getent = duct::cmd!("getent", "passwd", &uid).stdin_null().stderr_null().unchecked();
+    let entries = match getent.stdout_capture().run() {
+        Ok(answer) => answer.stdout,
+        Err(_) => fs_err::read("/etc/passwd").unwrap_or_default(),
+    };
+    let entries = String::from_utf8_lossy(&entries);
+    let own = entries.lines().find(|line| line.split(':').nth(2) == Some(&uid));
+    own.and_then(|line| line.split(':').next()).unwrap_or(NAMELESS_USER).into()
 }

@@ -13,11 +13,13 @@ mod docs;
 mod entrypoint;
 mod errors;
 mod explain;
+mod name_service;
 mod netty;
 mod properties;
 mod size;
 mod sizing_properties;
 mod systemd;
+#[allow(clippy::disallowed_types)] // The tests are linked dynamically.
 mod yarn_args;
 mod yarn_containers;
 mod yarn_quoting;
