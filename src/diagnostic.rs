@@ -9,6 +9,8 @@ use std::{
 
 use serde::Serialize;
 
+use crate::secret;
+
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +123,21 @@ impl Edit {
             Edit::Set { key, .. } | Edit::Remove { key, .. } => key,
         }
     }
+
+    fn holds_secret(&self) -> bool {
+        let Edit::Set { key, value, .. } = self else { return false };
+        value.contains(secret::MASK) || secret::is_in_setting(key, value)
+    }
+
+    fn in_words(&self) -> String {
+        match self {
+            Edit::Set { key, .. } if self.holds_secret() => {
+                format!("set {key} by hand, as its value holds a secret")
+            }
+            Edit::Set { key, value, .. } => format!("set {key} to {value}"),
+            Edit::Remove { key, .. } => format!("delete {key}"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -130,6 +147,7 @@ pub struct Fix {
     pub effect: String,
 }
 
+/// Its methods mask every text that they are given, since messages repeat what users wrote.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -149,7 +167,7 @@ impl Diagnostic {
         Diagnostic {
             severity: Severity::Error,
             code,
-            message: message.into(),
+            message: secret::mask_message(message.into()),
             places: Vec::new(),
             notes: Vec::new(),
             help: None,
@@ -183,6 +201,7 @@ impl Diagnostic {
     }
 
     pub fn at(mut self, place: Place) -> Self {
+        let place = Place { text: secret::mask_message(place.text), ..place };
         if !self.places.contains(&place) {
             self.places.push(place);
         }
@@ -190,15 +209,22 @@ impl Diagnostic {
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
+        self.notes.push(secret::mask_message(note.into()));
         self
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Diagnostic { help: Some(help.into()), ..self }
+        Diagnostic { help: Some(secret::mask_message(help.into())), ..self }
     }
 
+    /// The only maker of a `Fix`. A secret cannot be shown, and a mask in its place would destroy
+    /// it, so such a fix is given in words. It keeps no edit at all: they work only together.
     pub fn fix(self, mut edits: Vec<Edit>, effect: impl Into<String>) -> Self {
+        if edits.iter().any(Edit::holds_secret) {
+            let steps: Vec<_> = edits.iter().map(Edit::in_words).collect();
+            let steps: Vec<_> = self.help.iter().cloned().chain(steps).collect();
+            return Diagnostic { help: Some(steps.join("; ")), fix: None, ..self };
+        }
         complete_removals(&mut edits);
         Diagnostic { fix: Some(Fix { edits, effect: effect.into() }), ..self }
     }

@@ -5,6 +5,7 @@ mod role_arguments;
 mod server;
 mod size;
 mod systemd;
+mod usage;
 mod yarn;
 
 use std::{ffi::OsString, path::PathBuf};
@@ -181,7 +182,9 @@ impl Cli {
     }
 
     fn read_in_order(arguments: &[OsString]) -> Cli {
-        let matches = Cli::command().get_matches_from(arguments);
+        let matches = Cli::command()
+            .try_get_matches_from(arguments)
+            .unwrap_or_else(|error| usage::without_secrets(error, arguments).exit());
         let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
         let texts = levels.filter_map(|level| level.try_get_many::<String>(SETTINGS).ok()?);

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use clap::{Args, FromArgMatches, Subcommand, ValueEnum};
 
-use super::Options;
+use super::{Options, usage};
 use crate::diagnostic::{Diagnostic, Result};
 
 #[derive(Debug, Subcommand)]
@@ -73,7 +73,7 @@ impl Options {
             .and_then(|matches| self.update_from_arg_matches(&matches));
         (self.json, self.settings) = (self.json || json, settings);
         updated.map_err(|error| {
-            let text = error.to_string();
+            let text = usage::without_secrets(error, words).to_string();
             Diagnostic::usage(text.lines().next().unwrap_or_default().trim_start_matches("error: "))
         })
     }

@@ -52,6 +52,7 @@ pub fn unit(context: &Context, args: &UnitArgs) -> Result<Exit> {
         has_log_dir: is_set(keys::LOG_DIR),
         uses_devices: role == Role::TaskManager && is_set(keys::EXTERNAL_RESOURCES),
     };
+    output::diagnostics(&unvouched_settings(&request));
     let text = format!("{unit}\n");
     let file = format!("{name}{}.service", if args.instance { "@" } else { "" });
     match context.options.json {
@@ -86,6 +87,19 @@ fn config_for(context: &Context, args: &UnitArgs, request: &Request) -> Result<O
 
 fn fit() -> Setting {
     Setting::new(keys::CONTAINER_MEMORY.name, "fit")
+}
+
+/// A known secret is refused, but a job or a plugin may keep one under any name.
+fn unvouched_settings(request: &Request) -> Option<Diagnostic> {
+    let settings = request.settings.iter().chain(&request.arguments.settings);
+    let doubtful = settings.filter(|setting| !setting.entry().is_known_harmless());
+    let keys: Vec<_> = doubtful.map(|setting| setting.key.as_str()).collect();
+    if keys.is_empty() {
+        return None;
+    }
+    let message = format!("every user can read a unit, and so the value of {}", keys.join(", "));
+    let note = Diagnostic::info("unit-settings", message);
+    Some(note.help("if that is a secret, put it in the configuration file instead"))
 }
 
 fn unseen_variables(context: &Context) -> Option<Diagnostic> {

@@ -43,10 +43,9 @@ impl Dropped {
     fn describe(&self, diagnostic: Diagnostic) -> Diagnostic {
         let diagnostic = diagnostic.at(self.place()).note(self.reason);
         match &self.meant {
-            Some(meant) => {
-                let value = secret::mask_value(&meant.key, &meant.text());
-                diagnostic.fix(vec![meant.set_to(value)], "")
-            }
+            Some(meant) if secret::is_in_setting(&meant.key, &meant.text()) => diagnostic
+                .help("write the whole key, a colon and one space before the value, on one line"),
+            Some(meant) => diagnostic.fix(vec![meant.set_to(meant.text())], ""),
             None => diagnostic.help("write it as `key: value`, or start it with `#`"),
         }
     }

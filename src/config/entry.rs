@@ -4,9 +4,10 @@ use std::{borrow::Cow, sync::Arc};
 
 use serde::Serialize;
 
-use super::{Format, standard::flow_list};
+use super::{Config, Format, keys, properties::names, standard::flow_list};
 use crate::{
     diagnostic::{Block, Diagnostic, Edit, Origin, Place, Result},
+    role::Mode,
     secret, units,
 };
 
@@ -45,6 +46,20 @@ impl Entry {
         }
     }
 
+    pub fn holds_secret(&self) -> bool {
+        secret::is_in_setting(&self.key, &self.text())
+    }
+
+    /// Whether it is one of Flink's own keys with a plain value, such as a number or a path. Of
+    /// any other setting, nobody can tell that it holds no secret.
+    pub fn is_known_harmless(&self) -> bool {
+        let is_plain = |c: char| c.is_alphanumeric() || " .-_:/,;".contains(c);
+        (names::is_defined(&self.key) || self.key.starts_with("launcher."))
+            && !names::holds_pairs(&self.key)
+            && self.text().chars().all(is_plain)
+            && !self.holds_secret()
+    }
+
     pub fn place(&self) -> Place {
         let value = secret::mask_value(&self.key, &self.text());
         let text = match self.origin {
@@ -81,7 +96,12 @@ impl Entry {
             true => error,
             false => error.note("Flink takes these quotes as part of the value"),
         };
-        error.at(self.place()).fix(vec![edit], "")
+        let error = error.at(self.place());
+        // Tidying can garble a secret until it no longer looks like one.
+        if self.holds_secret() {
+            return error.help("correct the value by hand, as it holds a secret");
+        }
+        error.fix(vec![edit], "")
     }
 
     /// The value without the quotes and odd spaces that keep Flink from reading it.
@@ -162,6 +182,34 @@ impl Entry {
             });
         };
         Ok(items.clone())
+    }
+}
+
+/// Flink takes a byte order mark for a part of the first key.
+impl Config {
+    /// The setting on that line, if it is to reach Flink as an argument, where every user sees it.
+    pub fn passed_behind_bom(&self, mode: Mode) -> Option<&Entry> {
+        self.needed_behind_bom(mode).filter(|entry| entry.is_known_harmless())
+    }
+
+    /// A warning where the setting has to stay in the file.
+    pub fn missed_behind_bom(&self, mode: Mode) -> Option<Diagnostic> {
+        let entry = self.needed_behind_bom(mode).filter(|entry| !entry.is_known_harmless())?;
+        let warning = Diagnostic::warning("dropped-line", "Flink ignores this line")
+            .at(Place { origin: entry.origin.clone(), text: format!("{} …", entry.key) })
+            .note("the file starts with a byte order mark, which Flink takes for a part of the key")
+            .note("the value may hold a secret, so it is not passed as an argument")
+            .help("save the file without the mark, or add an empty line at its top");
+        Some(warning)
+    }
+
+    fn needed_behind_bom(&self, mode: Mode) -> Option<&Entry> {
+        let entry = self.behind_bom.as_ref()?;
+        let is_in_effect = self.by_name(&entry.key) == Some(entry);
+        // On YARN it is Flink that builds the JVM's command.
+        let is_applied_by_us = mode != Mode::Yarn
+            && (keys::is_for_launcher(&entry.key) || keys::bears_on_launch(&entry.key));
+        (is_in_effect && !is_applied_by_us).then_some(entry)
     }
 }
 

@@ -180,9 +180,14 @@ fn advice(line: &str) -> Option<String> {
     let separator = content[key.len()..].trim_start_matches(' ');
     let well_formed =
         separator.starts_with(": ") && !separator[1..].trim_start_matches(' ').starts_with('\t');
+    if well_formed {
+        return None;
+    }
     // A nested key does not tell whether its parents make it a secret.
-    let shown = if keys::bears_on_launch(key) { secret::mask_text(value) } else { "…".into() };
-    (!well_formed).then(|| format!("{key}: {shown}"))
+    if !keys::bears_on_launch(key) || secret::holds_secret(value) {
+        return Some("put a colon and one space between the key and its value".into());
+    }
+    Some(format!("{key}: {value}"))
 }
 
 /// A lone nested `size:2g` is valid YAML: it becomes the value of its parent.

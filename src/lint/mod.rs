@@ -25,6 +25,7 @@ type Rule = fn(&Subject) -> Vec<Diagnostic>;
 
 const RULES: &[Rule] = &[
     launch_warnings,
+    missed_first_line,
     names::unknown_dead_or_deprecated_keys,
     names::dead_variables,
     names::values_cut_at_hash,
@@ -117,6 +118,10 @@ pub fn unread_name(config: &Config, file: &Path) -> Option<Diagnostic> {
         Diagnostic::warning("ignored-file", message)
             .help(format!("move the settings to {read}, and check that file"))
     })
+}
+
+fn missed_first_line(subject: &Subject) -> Vec<Diagnostic> {
+    Vec::from_iter(subject.config.missed_behind_bom(subject.mode))
 }
 
 fn launch_warnings(subject: &Subject) -> Vec<Diagnostic> {

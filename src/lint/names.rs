@@ -248,7 +248,7 @@ impl Judge<'_> {
     /// The value as `name` takes it, if it is no secret and needs no quotes.
     fn pasteable(&self, entry: &Entry, name: &str) -> Option<String> {
         let Value::Text(text) = &entry.value else { return None };
-        let is_secret = secret::is_sensitive(name) || secret::mask_value(&entry.key, text) != *text;
+        let is_secret = entry.holds_secret() || secret::is_in_setting(name, text);
         let counts_mebibytes = entry.key.ends_with(".mb") || entry.key.ends_with("cutoff-min");
         let unit = if counts_mebibytes && text.parse::<u32>().is_ok() { "m" } else { "" };
         let reads_back = || {

@@ -12,7 +12,7 @@ use crate::{
     memory::Memory,
     release::Feature,
     role::Role,
-    secret, units,
+    units,
 };
 
 pub fn memory_pairs(memory: Option<&Memory>, config: &Config) -> Vec<OsString> {
@@ -103,11 +103,7 @@ fn settings(request: &Request, config: &Config) -> Result<Vec<OsString>> {
     if !takes_settings(request.role) {
         return check_settings_arrive(request).map(|()| Vec::new());
     }
-    let behind_bom = config.behind_bom.iter().map(|entry| Setting::new(&entry.key, entry.text()));
-    let behind_bom = behind_bom.filter(|Setting { key, value }| {
-        !keys::is_for_launcher(key)
-            && !keys::bears_on_launch(key)
-            && secret::mask_value(key, value) == *value
-    });
-    Ok(behind_bom.chain(request.settings.iter().cloned()).flat_map(|s| s.arguments()).collect())
+    let behind_bom = config.passed_behind_bom(request.mode);
+    let behind_bom = behind_bom.map(|entry| Setting::new(&entry.key, entry.text()));
+    Ok(behind_bom.iter().chain(&request.settings).flat_map(Setting::arguments).collect())
 }

@@ -4,15 +4,18 @@ use super::{container_shell, scheduler::Scheduler};
 use crate::{
     config::{Config, Entry, keys},
     container::allocator::GLIBC_ARENAS,
-    diagnostic::{Diagnostic, Origin, Result},
+    diagnostic::{Diagnostic, Origin, Result, Severity},
     facts::Environment,
     plan::{
         options::{JvmOptions, Source},
         outline::Outline,
     },
     role::{Manager, Mode, Style},
-    secret,
 };
+
+/// How the JVM's own flags start.
+const JVM_FLAGS: [&str; 7] =
+    ["-X", "--add-", "-ea", "-da", "-server", "-verbose", "-Dfile.encoding="];
 
 pub struct ContainerJvm<'a> {
     config: &'a Config,
@@ -70,14 +73,19 @@ impl<'a> ContainerJvm<'a> {
     }
 
     /// The settings to pass, as keys and values. Of two for one key, the later holds.
-    pub fn settings(&self, scheduler: &Scheduler) -> Result<Vec<(String, String)>> {
+    pub fn settings(
+        &self,
+        scheduler: &Scheduler,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<(String, String)>> {
         let requoted = self.requoted()?.into_iter().map(|(entry, safe)| (entry.key.clone(), safe));
-        Ok(requoted.chain(self.netty_setting()?).chain(self.malloc_settings(scheduler)).collect())
+        let netty = self.netty_setting(warnings)?;
+        Ok(requoted.chain(netty).chain(self.malloc_settings(scheduler)).collect())
     }
 
-    /// A setting replaces the file's, so it must repeat the user's options. Where those hold a
+    /// A setting replaces the file's, so it must repeat the user's options. Where those may hold a
     /// secret, the JVM gets ours from a variable instead.
-    fn netty_setting(&self) -> Result<Option<(String, String)>> {
+    fn netty_setting(&self, warnings: &mut Vec<Diagnostic>) -> Result<Option<(String, String)>> {
         if self.outline.netty.options.is_empty() {
             return Ok(None);
         }
@@ -86,28 +94,33 @@ impl<'a> ContainerJvm<'a> {
             Manager::TaskManager => keys::OPTS_TM,
             Manager::JobManager => keys::OPTS_JM,
         };
-        let own = match self.config.script_entry(key) {
-            None => return Ok(Some((key.name.into(), added))),
-            Some(own) if must_stay_in_file(own) => own,
-            Some(own) => {
-                let own = container_shell::rewritten(own, self.config.format)?;
-                return Ok(Some((key.name.into(), format!("{own} {added}"))));
-            }
+        let Some(own) = self.config.script_entry(key) else {
+            return Ok(Some((key.name.into(), added)));
         };
-        let variable = format!("{}JAVA_TOOL_OPTIONS", variable_prefix(self.manager));
-        match self.config.by_name(&variable) {
-            None => Ok(Some((variable, added))),
-            Some(tool) if !must_stay_in_file(tool) => {
-                Ok(Some((variable, format!("{} {added}", tool.text()))))
-            }
-            Some(tool) => {
-                let message = "Netty's options cannot be added without moving a secret";
-                Err(Diagnostic::config("yarn-secret", message)
-                    .at(own.place())
-                    .at(tool.place())
-                    .help(format!("add this to {} yourself: {added}", key.name)))
+        if !must_stay_in_file(own) {
+            let safe = container_shell::rewritten(own, self.config.format)?;
+            let is_passed_anyway = safe != own.text();
+            if is_passed_anyway || can_be_repeated(own) {
+                return Ok(Some((key.name.into(), format!("{safe} {added}"))));
             }
         }
+        let variable = format!("{}JAVA_TOOL_OPTIONS", variable_prefix(self.manager));
+        let Some(tool) = self.config.by_name(&variable) else {
+            return Ok(Some((variable, added)));
+        };
+        if !must_stay_in_file(tool) && can_be_repeated(tool) {
+            return Ok(Some((variable, format!("{} {added}", tool.text()))));
+        }
+        let message = "Netty's options cannot be added without moving what may be a secret";
+        let problem = Diagnostic::config("yarn-secret", message)
+            .at(own.place())
+            .at(tool.place())
+            .help(format!("add this to {} yourself: {added}", key.name));
+        if must_stay_in_file(own) && must_stay_in_file(tool) {
+            return Err(problem);
+        }
+        warnings.push(problem.severity(Severity::Warning));
+        Ok(None)
     }
 
     /// A NodeManager turns `MALLOC_ARENA_MAX=4` into `4:4`. Older glibc reads that as 4, but 2.39
@@ -149,8 +162,13 @@ fn variables(config: &Config, manager: Manager) -> Environment {
 
 /// What the user typed on the command line is among a process's arguments already.
 pub fn must_stay_in_file(entry: &Entry) -> bool {
-    entry.origin != Origin::CommandLine
-        && (secret::is_sensitive(&entry.key) || secret::holds_secret(&entry.text()))
+    entry.origin != Origin::CommandLine && entry.holds_secret()
+}
+
+/// A property or an agent may take a secret under any name. The JVM's own flags take none.
+fn can_be_repeated(options: &Entry) -> bool {
+    let is_jvms_own = |word: &str| JVM_FLAGS.iter().any(|start| word.starts_with(start));
+    options.origin == Origin::CommandLine || options.text().split_whitespace().all(is_jvms_own)
 }
 
 fn cannot_requote(entry: &Entry) -> Diagnostic {

@@ -18,7 +18,7 @@ use crate::{
     lint,
     plan::opens,
     release::Feature,
-    role::{Manager, Role},
+    role::{Manager, Mode, Role},
     units::config_size,
 };
 
@@ -72,10 +72,10 @@ impl Submission {
             warnings: line.warnings.clone(),
         };
         submission.warnings.extend(lint::outranked_on_line(&config));
+        submission.warnings.extend(config.missed_behind_bom(Mode::Yarn));
         let mut passed = Passed::default();
-        let behind_bom = config.behind_bom.iter().filter(|entry| !must_stay_in_file(entry));
-        let in_effect = behind_bom.filter_map(|entry| config.by_name(&entry.key));
-        in_effect.chain(&given).for_each(|entry| passed.put(entry.clone()));
+        let behind_bom = config.passed_behind_bom(Mode::Yarn);
+        behind_bom.into_iter().chain(&given).for_each(|entry| passed.put(entry.clone()));
         match session_id {
             Some(id) => {
                 passed.put(id.clone());
@@ -120,7 +120,7 @@ impl Submission {
         config.get(keys::PARALLELISM).into_iter().for_each(|entry| passed.put(entry.clone()));
         for request in containers.requests() {
             let jvm = ContainerJvm::new(config, request.manager())?;
-            for (key, value) in jvm.settings(&containers.scheduler)? {
+            for (key, value) in jvm.settings(&containers.scheduler, &mut self.warnings)? {
                 passed.derived(key, value);
             }
             // Options for all roles give the same warning twice.

@@ -16,6 +16,8 @@ mod explain;
 mod name_service;
 mod netty;
 mod properties;
+mod secret_forms;
+mod secrets;
 mod size;
 mod sizing_properties;
 mod systemd;

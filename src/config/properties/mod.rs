@@ -3,7 +3,7 @@
 //! It looks like YAML but has always been read line by line, so real values have uneven
 //! indentation, repeated keys and `key=value`. Both readings are taken where they cannot clash.
 
-mod names;
+pub(super) mod names;
 mod options;
 mod value;
 mod variables;

@@ -5,7 +5,6 @@ use crate::{
     config::{Entry, MAX_FILE_BYTES, Value, keys, too_large},
     diagnostic::{Diagnostic, Result},
     facts::Environment,
-    secret,
 };
 
 /// Expands a setting of `FLINK_PROPERTIES`. `room` is how much text variables may still add.
@@ -18,7 +17,7 @@ pub(super) fn expand(
 ) -> Result<()> {
     let key = entry.key.clone();
     // What looks like a name in a secret may be a piece of it.
-    let is_secret = secret::is_sensitive(&key) || secret::holds_secret(&entry.text());
+    let is_secret = entry.holds_secret();
     let mut has_warned = false;
     let mut on_unset = |name: &str, braced: bool| {
         let shown = if is_secret { "NAME" } else { name };
