@@ -163,6 +163,10 @@ impl Context {
         around.apply_to(&mut facts);
         let mut plan = Plan::new(request, &config, &facts)?;
         plan.exported.extend(&around.variables);
+        // A runtime folder holds a rewritten file, which has no byte order mark.
+        if around.runtime_folder.is_none() {
+            notes.extend(config.missed_behind_bom(request.mode));
+        }
         plan.runtime_folder = around.runtime_folder;
         let cache = host::cache::status(
             plan.role,

@@ -52,13 +52,13 @@ pub struct Found {
 
 impl Tracked {
     pub fn new(context: &Context, role: Role, arguments: &[OsString]) -> Result<Tracked> {
-        let arguments = RoleArguments::parse(role, arguments);
+        let (typed, arguments) = (arguments, RoleArguments::parse(role, arguments));
         // `standalone-job.sh stop` takes the job's arguments, and ignores them.
         if role != Role::StandaloneJob
             && let Some(word) = arguments.other_than_settings()
         {
-            let message =
-                format!("unexpected argument {}", secret::mask_text(&word.to_string_lossy()));
+            let shown = secret::mask_stray_word(&word.to_string_lossy(), typed);
+            let message = format!("unexpected argument {shown}");
             return Err(Diagnostic::usage(message)
                 .help("`stop` stops the daemon started last, and `stop-all` all"));
         }

@@ -52,7 +52,7 @@ fn submit(mut context: Context, typed: &YarnLine) -> Result<Exit> {
         return Err(Diagnostic::usage("--format is for `yarn args`"));
     }
     let has_program = line.has_program();
-    // `prepare` shows the notes on the configuration.
+    // The notes on the configuration come with the plan.
     let setup = context.setup_of(Some(context.install()?), &[])?;
     setup.config.check_dropped_lines()?;
     let submission = plan(&context, setup, line)?;
@@ -62,7 +62,9 @@ fn submit(mut context: Context, typed: &YarnLine) -> Result<Exit> {
     }
     report(&submission);
     let request = context.request(submission.client, Style::Foreground, &submission.arguments);
-    let prepared = context.prepare(&request)?;
+    let prepared = context.prepare_quietly(&request)?;
+    let is_new = |warning: &&Diagnostic| !submission.warnings.contains(warning);
+    output::diagnostics(prepared.plan.warnings.iter().filter(is_new));
     output::diagnostics(&missing_hadoop(&prepared.facts));
     Err(foreground::become_jvm(&prepared.plan))
 }

@@ -29,8 +29,9 @@ pub fn split_loosely(line: &str) -> Option<(&str, &str)> {
     let after_separator = rest.trim_start().strip_prefix([':', '=', '：']);
     let after_blank = || rest.strip_prefix(char::is_whitespace).filter(|_| key.contains('.'));
     let value = after_separator.or_else(after_blank)?.trim();
-    (key.starts_with(|c: char| c.is_ascii_alphabetic()) && !value.is_empty())
-        .then_some((key, value))
+    // A secret in Base64, on a line of its own, ends in `==`.
+    let has_value = !value.is_empty() && value != "=";
+    (key.starts_with(|c: char| c.is_ascii_alphabetic()) && has_value).then_some((key, value))
 }
 
 impl Dropped {
@@ -43,10 +44,9 @@ impl Dropped {
     fn describe(&self, diagnostic: Diagnostic) -> Diagnostic {
         let diagnostic = diagnostic.at(self.place()).note(self.reason);
         match &self.meant {
-            Some(meant) => {
-                let value = secret::mask_value(&meant.key, &meant.text());
-                diagnostic.fix(vec![meant.set_to(value)], "")
-            }
+            Some(meant) if secret::is_in_setting(&meant.key, &meant.text()) => diagnostic
+                .help("write the whole key, a colon and one space before the value, on one line"),
+            Some(meant) => diagnostic.fix(vec![meant.set_to(meant.text())], ""),
             None => diagnostic.help("write it as `key: value`, or start it with `#`"),
         }
     }

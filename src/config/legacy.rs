@@ -5,7 +5,9 @@ use std::{iter::Peekable, sync::Arc};
 use super::{
     Config, Dropped, Entry, MAX_DEPTH, MAX_VALUES, Value,
     dropped::{ODD_SPACE, has_odd_space},
-    keys, split_loosely, unquote,
+    keys,
+    properties::names,
+    split_loosely, unquote,
 };
 use crate::{
     diagnostic::{Origin, Place, Result},
@@ -45,10 +47,14 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
         let origin = Origin::Line { file: file.clone(), line: line.number };
         parents.retain(|(indent, _)| *indent < line.indent);
         let mut drop_line = |reason, setting: Option<(&str, &str)>| {
-            let meant = setting.map(|(key, value)| {
-                let path: Vec<_> = parents.iter().map(|(_, name)| *name).chain([key]).collect();
-                Entry::new(path.join("."), value, origin.clone())
+            let path: Vec<_> = parents.iter().map(|(_, name)| *name).collect();
+            let mut meant = setting.map(|(key, value)| {
+                Entry::new([&path[..], &[key]].concat().join("."), value, origin.clone())
             });
+            // Under the key of a secret stands that secret, and messages show keys.
+            if names::ends_in_secret(&path.join(".")) {
+                meant = None;
+            }
             config.dropped.push(Dropped { origin: origin.clone(), reason, meant });
         };
         let bare_key = || Some((line.text.strip_suffix(':')?, ""));

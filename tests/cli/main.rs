@@ -14,11 +14,15 @@ mod entrypoint;
 mod errors;
 mod explain;
 mod identity;
+mod name_service;
 mod netty;
 mod properties;
+mod secret_forms;
+mod secrets;
 mod size;
 mod sizing_properties;
 mod systemd;
+#[allow(clippy::disallowed_types)] // The tests are linked dynamically.
 mod yarn_args;
 mod yarn_containers;
 mod yarn_quoting;
