@@ -32,12 +32,25 @@ compare_intercept() {
   exec*JAVA_RUN*) exec() { "$@"; exit; } ;;
   # A running daemon may be writing to these files.
   exec*'>'*) out=/dev/null err=/dev/null ;;
+  'eval echo '*) if ((BASH_SUBSHELL)); then compare_disarm; fi ;;
   esac
 }
 
-# A report runs no command that it finds among the JVM options.
-eval() {
-  if [[ $1 == echo && $* == *[\`\;\|\&\<\>\(]* ]]; then echo "${@:2}"; else builtin eval "$@"; fi
+# A report runs no command that it finds among the JVM options. The subshell that expands them is
+# left with no program, no function, no redirection and no builtin that acts.
+compare_disarm() {
+  local name builtins
+  trap - DEBUG
+  for name in $(compgen -A function); do unset -f "$name"; done
+  hash -r
+  shopt -s extglob
+  builtins=$(compgen -b -X '@(eval|echo)')
+  shopt -u extglob
+  # shellcheck disable=SC2123 # That is the point.
+  PATH=/dev/null
+  set -r
+  # shellcheck disable=SC2086 # One word for each builtin.
+  enable -n $builtins
 }
 
 set -o functrace

@@ -20,7 +20,11 @@ pub use size::SizeArgs;
 pub use systemd::{SystemdCommand, UnitArgs};
 pub use yarn::{ArgumentFormat, YarnCommand, YarnLine};
 
-use crate::{release::Release, role::Mode, units};
+use crate::{
+    release::Release,
+    role::{Mode, Role},
+    stock, units,
+};
 
 /// A native launcher for Apache Flink
 #[derive(Debug, Parser)]
@@ -113,7 +117,11 @@ pub enum Command {
     },
     /// Show how the launcher's commands differ from those of Flink's scripts
     #[command(arg = setting_option())]
-    Compare,
+    Compare {
+        /// The scripts to compare, such as taskmanager.sh [default: all]
+        #[arg(value_name = "SCRIPT", value_parser = stock::ROLES.map(Role::script), hide_possible_values = true)]
+        scripts: Vec<String>,
+    },
     /// Build the start-up cache, which later launches use by themselves
     #[command(arg = setting_option())]
     Warm,

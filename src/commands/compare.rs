@@ -8,14 +8,17 @@ use super::{Context, context::Prepared, output};
 use crate::{
     cli::Setting,
     diagnostic::{Diagnostic, Exit, Result},
-    plan::concat,
-    process::stock_run::Recorder,
+    host,
+    plan::{JvmCommand, Plan, Request, concat},
+    process::{stock_run::Recorder, trainee},
     render::style::{BOLD, DIM, GREEN, RED, paint, printable},
     role::{Mode, Role, Style},
     stock::{
         self,
-        difference::{Comparison, Difference},
-        shim,
+        cause::Cause,
+        difference::{Comparison, Difference, Words},
+        overlooked::{self, Overlooked},
+        shim, word_causes,
     },
 };
 
@@ -33,8 +36,11 @@ impl Report {
     }
 }
 
-pub fn run(context: &Context) -> Result<Exit> {
-    let reports = compare(context, &stock::ROLES)?;
+/// `chosen` names scripts. Without any, all are compared.
+pub fn run(context: &Context, chosen: &[String]) -> Result<Exit> {
+    let is_chosen =
+        |role: &Role| chosen.is_empty() || chosen.iter().any(|name| name == role.script());
+    let reports = compare(context, &Vec::from_iter(stock::ROLES.into_iter().filter(is_chosen)))?;
     match context.options.json {
         true => output::json(&reports)?,
         false => output::text(&render(&reports))?,
@@ -48,16 +54,28 @@ pub fn compare(context: &Context, roles: &[Role]) -> Result<Vec<Report>> {
     let install = context.install()?;
     let bin = install.home.join("bin");
     let setup = context.setup_of(Some(install), &[])?;
-    output::diagnostics(setup.notes.iter().chain(&setup.config.check_dropped_lines()?));
+    output::diagnostics(
+        setup.notes.iter().chain(&setup.config.check_dropped_lines_for(Role::Client)?),
+    );
+    let file = setup.file.as_deref().map(host::config_file::read_bytes).transpose()?;
+    let file = String::from_utf8_lossy(file.as_deref().unwrap_or_default());
     let roles: Vec<_> = roles.iter().filter(|role| bin.join(role.script()).exists()).collect();
     let Some((first, rest)) = roles.split_first() else { return Ok(Vec::new()) };
+    // The recorder's folder holds the configuration, and must go even after a Ctrl-C.
+    trainee::catch_interrupts()?;
     let recorder = Recorder::new()?;
-    let report = |role: &&Role| compare_role(context, &recorder, &bin, **role);
+    let report = |role: &&Role| compare_role(context, &recorder, &bin, **role, &file);
     // The first leaves the answers of the scripts' helper JVMs for the rest.
     [report(first)].into_iter().chain(super::in_parallel(rest, report)).collect()
 }
 
-fn compare_role(context: &Context, recorder: &Recorder, bin: &Path, role: Role) -> Result<Report> {
+fn compare_role(
+    context: &Context,
+    recorder: &Recorder,
+    bin: &Path,
+    role: Role,
+    file: &str,
+) -> Result<Report> {
     let pid_dir = recorder.pid_dir(role.service());
     let mut context = context.clone();
     context.env.set("FLINK_PID_DIR", &pid_dir);
@@ -77,29 +95,87 @@ fn compare_role(context: &Context, recorder: &Recorder, bin: &Path, role: Role) 
         script = concat(&[&script, &shim::ORIGINAL_SUFFIX]).into();
     }
     let stock = recorder.run(&script, &script_arguments, &context.env.masked(), &pid_dir)?;
-    let ours = context.prepare_quietly(&context.request(role, Style::Foreground, &arguments));
+    let request = context.request(role, Style::Foreground, &arguments);
     let mut report =
         Report { script: role.script(), neither_starts: None, differences: Vec::new() };
-    match (stock, ours) {
+    match (stock, context.prepare_quietly(&request)) {
         (Err(_), Err(error)) => report.neither_starts = Some(error.message),
         // The script does start a JVM without the role's jar, which then finds no main class.
         (Ok(_), Err(error)) if error.code == "no-jar" => {
             report.neither_starts = Some(error.message)
         }
         (Ok(_), Err(error)) => return Err(refused(error, role)),
-        (stock, Ok(Prepared { config, facts, plan, .. })) => {
-            let comparison = Comparison {
-                plan: &plan,
-                config: &config,
-                lib_is_link: facts.install.lib.is_symlink(),
-            };
+        (stock, Ok(ours)) => {
+            let overlooked = overlooked::candidates(&ours.config, file);
+            let launch = Launch { context: &context, request: &request, ours: &ours };
             report.differences = match stock {
-                Ok(stock) => comparison.differences(&stock, &plan.preview(0)?),
-                Err(last_words) => vec![comparison.stock_failure(last_words)],
+                Ok(stock) => launch.differences(&stock, &overlooked)?,
+                Err(last_words) => vec![launch.stock_failure(&last_words, &overlooked)],
             };
         }
     }
     Ok(report)
+}
+
+struct Launch<'a> {
+    context: &'a Context,
+    request: &'a Request,
+    ours: &'a Prepared,
+}
+
+impl Launch<'_> {
+    /// What the launcher would do if it overlooked a setting too.
+    fn without(&self, prepared: &Prepared, overlooked: &Overlooked) -> Result<Prepared> {
+        let (install, config) =
+            (prepared.facts.install.clone(), prepared.config.without(overlooked.entry));
+        self.context.prepare_with(self.request, install, config, Vec::new())
+    }
+
+    fn differences(
+        &self,
+        stock: &JvmCommand,
+        overlooked: &[Overlooked],
+    ) -> Result<Vec<Difference>> {
+        let ours = whole_command(&self.ours.plan)?;
+        let mut comparison = Comparison::new(Words::between(stock, &ours));
+        let mut nearest: Option<Prepared> = None;
+        for setting in overlooked {
+            let Ok(without) = self.without(nearest.as_ref().unwrap_or(self.ours), setting) else {
+                continue;
+            };
+            let left = Words::between(stock, &whole_command(&without.plan)?);
+            if setting.is_certain || left.len() < comparison.unexplained.len() {
+                comparison.explain_all_but(setting.cause, left);
+                nearest = Some(without);
+            }
+        }
+        word_causes::explain(&mut comparison, &nearest.as_ref().unwrap_or(self.ours).plan);
+        Ok(comparison.into_differences(&ours))
+    }
+
+    /// For a script that gives up where the launcher would start.
+    fn stock_failure(&self, last_words: &str, overlooked: &[Overlooked]) -> Difference {
+        let Prepared { facts, plan, .. } = self.ours;
+        let mut paths = plan.class_path.lib.iter().chain([&plan.conf_dir]);
+        let cause = if paths.any(|path| path.to_string_lossy().contains(' '))
+            || facts.install.lib.is_symlink()
+        {
+            Some(Cause::BlankInPath)
+        } else {
+            let is_needed = |setting: &&Overlooked| self.without(self.ours, setting).is_err();
+            overlooked.iter().find(is_needed).map(|setting| setting.cause)
+        };
+        let (stock, launcher) = (vec![format!("(fails: {last_words})")], vec!["(starts)".into()]);
+        Difference::new(cause, Words { stock, launcher })
+    }
+}
+
+/// With all of its environment, as a script's is recorded.
+fn whole_command(plan: &Plan) -> Result<JvmCommand> {
+    let command = plan.preview(0)?;
+    let mut env = plan.inherited.masked();
+    env.extend(&command.env);
+    Ok(JvmCommand { env, ..command })
 }
 
 fn refused(error: Diagnostic, role: Role) -> Diagnostic {
@@ -127,7 +203,7 @@ pub fn render(reports: &[Report]) -> String {
             shown.push(difference);
             text += &format!("  {}\n", difference.reason.unwrap_or("not a listed difference"));
             for (side, words) in
-                [("stock   ", &difference.stock), ("launcher", &difference.launcher)]
+                [("stock   ", &difference.words.stock), ("launcher", &difference.words.launcher)]
             {
                 text.extend(
                     words

@@ -145,9 +145,18 @@ impl Context {
 
     pub fn prepare_quietly(&self, request: &Request) -> Result<Prepared> {
         let install = self.install()?;
-        let Setup { mut config, mut notes, .. } =
-            self.setup_of(Some(install.clone()), &request.arguments.settings)?;
-        notes.extend(config.check_dropped_lines()?);
+        let setup = self.setup_of(Some(install.clone()), &request.arguments.settings)?;
+        self.prepare_with(request, install, setup.config, setup.notes)
+    }
+
+    pub fn prepare_with(
+        &self,
+        request: &Request,
+        install: Install,
+        mut config: Config,
+        mut notes: Vec<Diagnostic>,
+    ) -> Result<Prepared> {
+        notes.extend(config.check_dropped_lines_for(request.role)?);
         let around = self.surroundings(Some(request.role), &install, &mut config, &mut notes)?;
         let needs_opt = matches!(request.role, Role::SqlClient | Role::SqlGateway);
         let opt_jars = needs_opt.then(|| host::install::jars_in(&install.opt, &self.env).ok());

@@ -67,7 +67,7 @@ fn pass_through(context: &Context, program: &OsString, arguments: &[OsString]) -
 fn merge(context: &Context) -> Result<Surroundings> {
     let install = context.install()?;
     let Setup { mut config, mut notes, .. } = context.setup_of(Some(install.clone()), &[])?;
-    notes.extend(config.check_dropped_lines()?);
+    notes.extend(config.check_dropped_lines_for(Role::Client)?);
     let surroundings = context.surroundings(None, &install, &mut config, &mut notes)?;
     output::diagnostics(&notes);
     Ok(surroundings)

@@ -1,8 +1,10 @@
 //! `install`, `uninstall`, and the calls that come from the shims.
 
 use std::{
+    collections::BTreeSet,
     ffi::OsString,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use serde_json::json;
@@ -12,9 +14,10 @@ use crate::{
     cli::{Cli, InstallArgs},
     diagnostic::{Diagnostic, Exit, Result, Severity},
     host,
+    plan::concat,
     process::{
         bin_folder::{Script, State},
-        cache_folder, trainee,
+        cache_folder, exec, trainee,
     },
     role::{Manager, Role},
     stock::{self, shim},
@@ -69,8 +72,14 @@ pub fn install(context: &Context, args: &InstallArgs) -> Result<Exit> {
             format!("no script in {} can be replaced", bin.path.display()),
         ));
     }
-    let text = shim::text(&std::env::current_exe()?);
-    if let Err(error) = chosen.iter().try_for_each(|script| script.stage(&text)) {
+    let launcher = std::env::current_exe()?;
+    let stage = |script: &&Script| {
+        let forced =
+            if args.force { host::bypassed::modified(&bin.path, script.name) } else { Vec::new() };
+        let accepted: Vec<_> = forced.into_iter().map(|modified| modified.digest).collect();
+        script.stage(&shim::text(&launcher, &accepted))
+    };
+    if let Err(error) = chosen.iter().try_for_each(stage) {
         let _ = chosen.iter().try_for_each(|script| script.unstage());
         return Err(bin.unwritable(error));
     }
@@ -127,19 +136,21 @@ fn check_nothing_is_lost(context: &Context, bin: &Bin, chosen: &[&Script]) -> Re
     let roles: Vec<_> = stock::ROLES.into_iter().filter(is_chosen).collect();
     let reports = compare::compare(context, &roles)?;
     output::progress(compare::render(&reports).trim_end());
-    let helpers = read(&bin.path, stock::HELPERS.into_iter())?;
-    let modified: Vec<_> = helpers.iter().filter(|helper| helper.state != State::Stock).collect();
-    let problem = match reports.iter().all(compare::Report::is_as_listed) {
-        true if modified.is_empty() => return Ok(()),
-        true => "the shims would bypass a modified script",
-        false => "the launcher's command differs from a script's",
+    let bypassed = roles.iter().flat_map(|role| host::bypassed::modified(&bin.path, role.script()));
+    let modified: BTreeSet<_> = bypassed.map(|script| script.path).collect();
+    let problem = if !reports.iter().all(compare::Report::is_as_listed) {
+        "the launcher's command differs from a script's"
+    } else if !modified.is_empty() {
+        "the shims would bypass a modified script"
+    } else {
+        return Ok(());
     };
-    let error = Diagnostic::failed("would-differ", format!("{problem}; nothing was changed"))
-        .help("move the change into the configuration or the environment, or pass --force");
-    let note = |error: Diagnostic, helper: &&Script| {
-        error.note(format!("bin/{} is not as Apache released it", helper.name))
-    };
-    Err(modified.iter().fold(error, note))
+    let mut error = Diagnostic::failed("would-differ", format!("{problem}; nothing was changed"));
+    for script in modified {
+        let name = script.file_name().unwrap_or_default().display();
+        error = error.note(format!("bin/{name} is not as Apache released it"));
+    }
+    Err(error.help("move the change into the configuration or the environment, or pass --force"))
 }
 
 pub fn uninstall(context: &Context, force: bool) -> Result<Exit> {
@@ -192,6 +203,11 @@ pub fn resolve_shim(context: &Context, call: &[OsString]) -> Result<Cli> {
             "{name} is not one of Flink's scripts; a shim must keep its name"
         ))
     })?;
+    // The originals know neither of these verbs.
+    let is_ours_alone = call.get(1).is_some_and(|verb| verb == "status" || verb == "print");
+    if !is_ours_alone && let Some(edited) = host::bypassed::edited_since_install(&script) {
+        return Err(run_original(&script, &edited, &call[1..]));
+    }
     // Like the scripts, take the folder that the script is in, unless PyFlink has chosen one.
     let is_chosen = context.env.get("_FLINK_HOME_DETERMINED").is_some();
     let mut cli = Cli::read_from([OsString::from("flink-launcher")].into_iter().chain(arguments));
@@ -201,4 +217,20 @@ pub fn resolve_shim(context: &Context, call: &[OsString]) -> Result<Cli> {
         .filter(|_| !is_chosen)
         .map(PathBuf::from));
     Ok(cli)
+}
+
+/// Returns only the reason why it could not.
+fn run_original(shim: &Path, edited: &Path, arguments: &[OsString]) -> Diagnostic {
+    let original = concat(&[&shim, &shim::ORIGINAL_SUFFIX]);
+    let message = format!("{} was edited after `flink-launcher install`", edited.display());
+    let warning = Diagnostic::warning("modified-script", message)
+        .note(format!(
+            "running {} in the launcher's place, so that the edit takes effect",
+            original.display()
+        ))
+        .help("move the edit into the configuration or the environment, and restore the script");
+    output::diagnostics([&warning]);
+    let mut command = Command::new("bash");
+    command.arg(original).args(arguments);
+    exec::replace_with(command)
 }

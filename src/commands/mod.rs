@@ -59,7 +59,7 @@ fn dispatch(mut context: Context, command: Command) -> Result<Exit> {
         Command::Install(args) => install::install(&context, &args),
         Command::Uninstall { force } => install::uninstall(&context, force),
         Command::Warm => warm::run(&context),
-        Command::Compare => compare::run(&context),
+        Command::Compare { scripts } => compare::run(&context, &scripts),
         Command::Shim(call) => {
             let Cli { options, command } = install::resolve_shim(&context, &call.args)?;
             dispatch(Context { options, ..context }, command)

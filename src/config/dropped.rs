@@ -3,6 +3,7 @@
 use super::{Config, Entry, keys};
 use crate::{
     diagnostic::{Diagnostic, Origin, Place, Result},
+    role::Role,
     secret,
 };
 
@@ -53,10 +54,19 @@ impl Dropped {
 }
 
 impl Config {
-    /// An error if a dropped line bears on the launch, and otherwise one warning for them all.
+    /// An error if a dropped line bears on any launch, and otherwise one warning for them all.
     pub fn check_dropped_lines(&self) -> Result<Option<Diagnostic>> {
+        self.refuse_dropped(keys::bears_on_launch)
+    }
+
+    /// As above, for one launch. A client is never refused: it is how one reaches a running cluster.
+    pub fn check_dropped_lines_for(&self, role: Role) -> Result<Option<Diagnostic>> {
+        self.refuse_dropped(|key| !role.is_client() && keys::bears_on_launch_of(key, role))
+    }
+
+    fn refuse_dropped(&self, matters: impl Fn(&str) -> bool) -> Result<Option<Diagnostic>> {
         for line in &self.dropped {
-            if let Some(meant) = line.meant.as_ref().filter(|e| keys::bears_on_launch(&e.key)) {
+            if let Some(meant) = line.meant.as_ref().filter(|entry| matters(&entry.key)) {
                 let message = format!("Flink would not see this setting of {}", meant.key);
                 return Err(line.describe(Diagnostic::config("dropped-line", message)));
             }

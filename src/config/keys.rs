@@ -1,6 +1,9 @@
 //! Every key that bears on a launch.
 
-use crate::role::{Manager, Mode};
+use crate::{
+    release::{Feature, Release},
+    role::{Manager, Mode, Role},
+};
 
 #[derive(Debug, PartialEq)]
 pub struct Key {
@@ -101,6 +104,33 @@ pub const HIGH_AVAILABILITY: &Key =
     &Key { name: "high-availability", old_names: &["recovery.mode"] };
 pub const HIGH_AVAILABILITY_TYPE: &Key =
     &Key { name: "high-availability.type", old_names: &["high-availability", "recovery.mode"] };
+
+pub const ZOOKEEPER_HEAP: &Key = &Key { name: "zookeeper.heap.mb", old_names: &[] };
+
+pub fn high_availability(release: Release) -> &'static Key {
+    if release.has(Feature::HighAvailabilityTypeKey) {
+        HIGH_AVAILABILITY_TYPE
+    } else {
+        HIGH_AVAILABILITY
+    }
+}
+
+/// Whether it changes the command of a server in this role.
+pub fn bears_on_launch_of(name: &str, role: Role) -> bool {
+    let names = |word: &str| name.split('.').any(|part| part == word);
+    let is_own = if names("taskmanager") || name == EXTERNAL_RESOURCES.name {
+        role.manager() == Some(Manager::TaskManager)
+    } else if names("jobmanager") {
+        role.manager() == Some(Manager::JobManager)
+    } else if names("launcher") {
+        role.manager().is_some()
+    } else if names("historyserver") || names("sql-gateway") || names("client") {
+        names(role.service())
+    } else {
+        name != SSH_OPTS.name
+    };
+    is_own && bears_on_launch(name)
+}
 
 pub fn bears_on_launch(name: &str) -> bool {
     ALL.iter().any(|key| key.names().any(|known| known == name))

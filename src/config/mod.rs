@@ -9,6 +9,7 @@ mod standard;
 mod write;
 mod yaml;
 mod yaml_bounds;
+mod yaml_marks;
 
 use std::{collections::HashMap, ffi::OsString, sync::Arc};
 
@@ -68,8 +69,6 @@ pub struct Config {
     pub dropped: Vec<Dropped>,
     /// A setting that the JVM would miss because a byte order mark is glued to its key.
     pub behind_bom: Option<Entry>,
-    /// Whether the file has CRLF line ends or a byte order mark.
-    pub has_windows_marks: bool,
     /// Values in `flink-conf.yaml` that seem to go on after a `#`.
     pub cut_short: Vec<Place>,
     /// In order of arrival, overridden ones included.
@@ -80,16 +79,7 @@ pub struct Config {
 impl Config {
     pub fn empty(release: Release, format: Format) -> Config {
         let (dropped, cut_short, entries, latest) = Default::default();
-        Config {
-            release,
-            format,
-            dropped,
-            behind_bom: None,
-            cut_short,
-            has_windows_marks: false,
-            entries,
-            latest,
-        }
+        Config { release, format, dropped, behind_bom: None, cut_short, entries, latest }
     }
 
     /// Reads a file's content; `file` names it in messages.
@@ -120,7 +110,6 @@ impl Config {
             Format::Standard => standard::read(&mut config, &file, &text)?,
         }
         let has_bom = bytes.starts_with("\u{feff}".as_bytes());
-        config.has_windows_marks = has_bom || text.contains('\r');
         if format == Format::Legacy && has_bom {
             let first_line = Origin::Line { file, line: 1 };
             let first = config.effective().next().filter(|e| e.origin == first_line).cloned();
@@ -192,6 +181,16 @@ impl Config {
     pub fn only(&self, keep: impl Fn(&str) -> bool) -> Config {
         let mut kept = Config::empty(self.release, self.format);
         self.entries.iter().filter(|e| keep(&e.key)).for_each(|entry| kept.push(entry.clone()));
+        kept
+    }
+
+    /// A copy without one setting, in which any earlier one of its key holds again.
+    pub fn without(&self, dropped: &Entry) -> Config {
+        let mut kept = Config::empty(self.release, self.format);
+        self.entries
+            .iter()
+            .filter(|entry| *entry != dropped)
+            .for_each(|entry| kept.push(entry.clone()));
         kept
     }
 

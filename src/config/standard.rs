@@ -81,10 +81,14 @@ impl<'a> Source<'a> {
     ) -> Result<()> {
         let mut seen = HashMap::with_capacity(fields.len());
         let mut fields = fields.into_iter().peekable();
-        while let Some(Field { name, end, value }) = fields.next() {
+        while let Some(Field { name, has_text_name, end, value }) = fields.next() {
             let key = format!("{prefix}{name}");
             let line = self.line_at(end);
             let place = |line| Place { origin: self.origin(line), text: format!("{key}:") };
+            if !has_text_name {
+                return Err(self
+                    .invalid_yaml(line, "Flink takes only text for a key; put quotes around it"));
+            }
             if let Some(first) = seen.insert(name, line) {
                 return Err(Diagnostic::config("duplicate-key", format!("{key} is set twice"))
                     .at(place(first))
@@ -92,8 +96,9 @@ impl<'a> Source<'a> {
                     .note("Flink refuses a config.yaml that repeats a key, even to open a block again")
                     .help("keep one of the two, with everything that belongs under it"));
             }
-            // YAML allows a tab after the colon; Flink's loader does not.
-            let after_key = self.text[end..].trim_start_matches(['"', '\'', ':', ' ']);
+            // To Flink's loader a tab ends a key that has no quotes, and is otherwise no blank.
+            let after_key = self.text[end..].trim_start_matches([' ', '\t']);
+            let after_key = after_key.trim_start_matches(['"', '\'', ':', ' ']);
             if after_key.starts_with('\t') {
                 return Err(self.invalid_yaml(line, "Flink does not accept a tab after a key"));
             }

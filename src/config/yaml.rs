@@ -2,29 +2,34 @@
 //!
 //! The library's own tree would drop positions, merge duplicates and expand aliases without bound.
 
-use std::{borrow::Cow, fmt};
+use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES};
+use super::{
+    MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES,
+    yaml_marks::{self, Marked},
+};
 use crate::units::java_double;
 
 /// Aliases and long parent keys both multiply the text that a file stands for.
 const MAX_EXPANDED_BYTES: usize = 8 * MAX_FILE_BYTES as usize;
 
-pub enum Node<'a> {
+pub enum Node {
     Null,
     /// A scalar, spelled as Flink would spell it after loading it.
     Text(String),
-    List(Vec<Node<'a>>),
-    Map(Vec<Field<'a>>),
+    List(Vec<Node>),
+    Map(Vec<Field>),
 }
 
-pub struct Field<'a> {
-    pub name: Cow<'a, str>,
+pub struct Field {
+    pub name: String,
+    /// Whether the name is text, and not a number or the like.
+    pub has_text_name: bool,
     /// The offset just past the name.
     pub end: usize,
-    pub value: Node<'a>,
+    pub value: Node,
 }
 
 pub enum Error {
@@ -34,7 +39,7 @@ pub enum Error {
     Syntax { offset: usize, problem: String },
 }
 
-impl Node<'_> {
+impl Node {
     /// A scalar as it is, and anything else in flow style.
     pub fn into_text(self) -> String {
         match self {
@@ -55,11 +60,19 @@ impl Node<'_> {
     }
 }
 
-pub fn parse(text: &str) -> Result<Node<'_>, Error> {
-    super::yaml_bounds::check(text)?;
-    let mut state = State { text, last_key_end: 0, values: 0, bytes: 0, exceeded: None };
+pub fn parse(text: &str) -> Result<Node, Error> {
+    let marked = Marked::new(text);
+    super::yaml_bounds::check(&marked.text)?;
+    let mut state = State {
+        marked: &marked,
+        last_text: None,
+        last_key_end: 0,
+        values: 0,
+        bytes: 0,
+        exceeded: None,
+    };
     let root = Seed { state: &mut state, depth: 0, path_bytes: 0 };
-    let parsed = root.deserialize(serde_yaml::Deserializer::from_str(text));
+    let parsed = root.deserialize(serde_yaml::Deserializer::from_str(&marked.text));
     parsed.map_err(|error| {
         state.exceeded.unwrap_or_else(|| {
             let message = error.to_string();
@@ -74,16 +87,16 @@ pub fn parse(text: &str) -> Result<Node<'_>, Error> {
                 .next()
                 .unwrap_or_default()
                 .into();
-            Error::Syntax {
-                offset: error.location().map_or(state.last_key_end, |at| at.index()),
-                problem,
-            }
+            let offset = error.location().map(|at| marked.original_offset(at.index()));
+            Error::Syntax { offset: offset.unwrap_or(state.last_key_end), problem }
         })
     })
 }
 
 struct State<'a> {
-    text: &'a str,
+    marked: &'a Marked,
+    /// The last scalar, if it was text: where it ends, if the library could tell.
+    last_text: Option<Option<usize>>,
     last_key_end: usize,
     values: usize,
     bytes: usize,
@@ -101,7 +114,7 @@ impl<'a> Seed<'_, 'a> {
         Seed { state: self.state, depth: self.depth + 1, path_bytes: self.path_bytes + name_bytes }
     }
 
-    fn scalar<E>(self, text: impl ToString) -> Result<Node<'a>, E> {
+    fn scalar<E>(self, text: impl ToString) -> Result<Node, E> {
         let text = text.to_string();
         self.state.bytes += text.len();
         Ok(Node::Text(text))
@@ -109,9 +122,9 @@ impl<'a> Seed<'_, 'a> {
 }
 
 impl<'a> DeserializeSeed<'a> for Seed<'_, 'a> {
-    type Value = Node<'a>;
+    type Value = Node;
 
-    fn deserialize<D: Deserializer<'a>>(self, yaml: D) -> Result<Node<'a>, D::Error> {
+    fn deserialize<D: Deserializer<'a>>(self, yaml: D) -> Result<Node, D::Error> {
         self.state.values += 1;
         self.state.bytes += self.path_bytes;
         self.state.exceeded = match self.state {
@@ -126,32 +139,53 @@ impl<'a> DeserializeSeed<'a> for Seed<'_, 'a> {
 
 macro_rules! visit_scalars {
     ($($method:ident: $type:ty),*) => {
-        $(fn $method<E>(self, value: $type) -> Result<Node<'a>, E> { self.scalar(value) })*
+        $(fn $method<E>(self, value: $type) -> Result<Node, E> { self.scalar(value) })*
     };
 }
 
 impl<'a> Visitor<'a> for Seed<'_, 'a> {
-    type Value = Node<'a>;
+    type Value = Node;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("a value without a `!` tag")
     }
 
-    visit_scalars!(visit_str: &str, visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128);
+    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128);
 
-    fn visit_f64<E>(self, value: f64) -> Result<Node<'a>, E> {
-        self.scalar(java_double(value))
+    fn visit_str<E>(self, text: &str) -> Result<Node, E> {
+        self.state.last_text = Some(None);
+        self.scalar(yaml_marks::unmarked(text))
     }
 
-    fn visit_unit<E>(self) -> Result<Node<'a>, E> {
+    /// A scalar on one line and without escapes points into the text.
+    fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Node, E> {
+        if let Some(number) = yaml_marks::number(text) {
+            return self.scalar(number);
+        }
+        let start = (text.as_ptr() as usize).wrapping_sub(self.state.marked.text.as_ptr() as usize);
+        let end = start.saturating_add(text.len()).min(self.state.marked.text.len());
+        self.state.last_text = Some(Some(self.state.marked.original_offset(end)));
+        self.scalar(yaml_marks::unmarked(text))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
+        match value {
+            f64::INFINITY => self.scalar(".inf"),
+            f64::NEG_INFINITY => self.scalar("-.inf"),
+            _ if value.is_nan() => self.scalar(".nan"),
+            _ => self.scalar(java_double(value)),
+        }
+    }
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
         Ok(Node::Null)
     }
 
-    fn visit_none<E>(self) -> Result<Node<'a>, E> {
+    fn visit_none<E>(self) -> Result<Node, E> {
         Ok(Node::Null)
     }
 
-    fn visit_seq<A: SeqAccess<'a>>(mut self, mut list: A) -> Result<Node<'a>, A::Error> {
+    fn visit_seq<A: SeqAccess<'a>>(mut self, mut list: A) -> Result<Node, A::Error> {
         let mut items = Vec::new();
         while let Some(item) = list.next_element_seed(self.child(0))? {
             items.push(item);
@@ -159,46 +193,30 @@ impl<'a> Visitor<'a> for Seed<'_, 'a> {
         Ok(Node::List(items))
     }
 
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Node<'a>, A::Error> {
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Node, A::Error> {
         let mut fields = Vec::new();
-        while let Some(name) = map.next_key_seed(Name)? {
-            // A borrowed name points into the text. One with escapes takes its neighbour's place.
-            if let Cow::Borrowed(name) = name {
-                let start =
-                    (name.as_ptr() as usize).wrapping_sub(self.state.text.as_ptr() as usize);
-                self.state.last_key_end =
-                    start.saturating_add(name.len()).min(self.state.text.len());
-            }
-            let end = self.state.last_key_end;
+        loop {
+            self.state.last_text = None;
+            let Some(name) = map.next_key_seed(Name(self.child(0)))? else { break };
+            let has_text_name = matches!(name, Node::Text(_)) && self.state.last_text.is_some();
+            // A name whose place is not known takes its neighbour's.
+            let end = self.state.last_text.flatten().unwrap_or(self.state.last_key_end);
+            self.state.last_key_end = end;
+            let name = name.into_text();
             let value = map.next_value_seed(self.child(name.len()))?;
-            fields.push(Field { name, end, value });
+            fields.push(Field { name, has_text_name, end, value });
         }
         Ok(Node::Map(fields))
     }
 }
 
-struct Name;
+/// A key is read as any value is, but does not count as one.
+struct Name<'s, 'a>(Seed<'s, 'a>);
 
-impl<'a> DeserializeSeed<'a> for Name {
-    type Value = Cow<'a, str>;
+impl<'a> DeserializeSeed<'a> for Name<'_, 'a> {
+    type Value = Node;
 
-    fn deserialize<D: Deserializer<'a>>(self, yaml: D) -> Result<Self::Value, D::Error> {
-        yaml.deserialize_any(self)
-    }
-}
-
-impl<'a> Visitor<'a> for Name {
-    type Value = Cow<'a, str>;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a key that is text")
-    }
-
-    fn visit_borrowed_str<E>(self, name: &'a str) -> Result<Self::Value, E> {
-        Ok(name.into())
-    }
-
-    fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
-        Ok(name.to_owned().into())
+    fn deserialize<D: Deserializer<'a>>(self, yaml: D) -> Result<Node, D::Error> {
+        yaml.deserialize_any(self.0)
     }
 }

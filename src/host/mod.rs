@@ -1,5 +1,6 @@
 //! Reads the machine into plain facts, and changes nothing on it.
 
+pub mod bypassed;
 pub mod cache;
 pub mod config_file;
 pub mod container;
@@ -33,7 +34,10 @@ pub fn nul_terminated(bytes: &[u8]) -> Vec<OsString> {
     items.map(|item| OsString::from_vec(item.into())).collect()
 }
 
+/// Where bash looks without a `PATH`, less the working directory.
+const DEFAULT_PATH: &str = "/usr/local/bin:/usr/local/sbin:/usr/bin:/usr/sbin:/bin:/sbin";
+
 /// A program on the captured `PATH`.
 pub fn find_program(env: &Environment, name: &str) -> Option<std::path::PathBuf> {
-    which::which_in_global(name, env.get("PATH")).ok()?.next()
+    which::which_in_global(name, env.get("PATH").or(Some(DEFAULT_PATH.as_ref()))).ok()?.next()
 }

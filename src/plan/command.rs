@@ -69,21 +69,6 @@ impl Plan {
         Ok(JvmCommand { program: self.java.path.clone(), argv: argv.concat(), env })
     }
 
-    /// The variables that JVM options may use.
-    pub fn variables(&self, slot: usize) -> Environment {
-        let mut variables = self.inherited.clone();
-        variables.extend(&self.assigned);
-        variables.extend(&self.exported);
-        variables.set("FLINK_LOG_PREFIX", self.files.log_prefix(slot));
-        variables.set("log", self.files.log_file(slot, "log"));
-        variables.set("out", self.files.log_file(slot, "out"));
-        variables.set("SERVICE", self.role.service());
-        variables.set("DAEMON", self.role.service());
-        variables.set("id", slot.to_string());
-        variables.set("$", "$$");
-        variables
-    }
-
     /// Where the scripts do not evaluate the options, they export them as "ALL ROLE".
     fn exported_options(&self, opts: &[OsString]) -> OsString {
         let blank = OsStr::new(" ");

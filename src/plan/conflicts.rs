@@ -58,7 +58,10 @@ fn readable_sizes(options: &[JvmOption]) -> Result<()> {
         };
         let digits = size.strip_suffix(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']).unwrap_or(size);
         // A size may also be hexadecimal, or come from a command at the launch.
-        if digits.parse::<u64>().is_err() && !size.contains(['x', '$', '`']) {
+        let is_computed = size.contains(['x', '$', '`']);
+        // OpenJ9 has options such as -Xmso and -Xmxcl.
+        let is_other_option = !flag.ends_with('=') && size.starts_with(char::is_alphabetic);
+        if digits.parse::<u64>().is_err() && !is_computed && !is_other_option {
             let meant = units::parse_size_leniently(size).map_or("2g".into(), units::config_size);
             let error =
                 Diagnostic::config("heap-flags-refused", format!("the JVM cannot read {text}"))

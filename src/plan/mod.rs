@@ -11,6 +11,7 @@ pub mod netty;
 pub mod opens;
 pub mod options;
 pub mod outline;
+mod script_variables;
 pub mod words;
 
 use std::{ffi::OsString, path::PathBuf};
@@ -89,9 +90,12 @@ impl Plan {
             JvmOptions::new(config, &facts.env, (role, style), facts.java.major, memory.as_ref());
         let files = Files::new(role, config, &facts.env, &facts.install.home, &facts.hostname);
         let class_path = ClassPath::new(role, facts)?;
-        let assigned = exports::assigned(config, facts, &files, &options);
+        let mut assigned = exports::assigned(config, facts, &files, &options);
         let mut exported = assigned.only(|name| facts.env.get_even_if_empty(name).is_some());
         exported.extend(&exports::exported(request, config, facts, memory.as_ref(), &options));
+        if options.expand_anything() {
+            assigned.extend(&script_variables::of_config(config, facts));
+        }
         let redirect =
             config.script_value(&facts.env, "STD_REDIRECT_TO_FILE", keys::REDIRECT_OUTPUT);
         let mut plan = Plan {

@@ -122,7 +122,7 @@ impl JvmOptions {
         let syntax = if evaluates && !role.is_client() { Syntax::Shell } else { Syntax::Variables };
         let reader = Reader { config, env, syntax };
         let (shared, own) = match role.has_own_options(config.release) {
-            true => (reader.for_all_roles(java_major), reader.for_role(role)),
+            true => (reader.for_all_roles(java_major), reader.for_role(role).1),
             false if role.is_client() => Default::default(),
             false => (reader.for_all_roles(java_major), Vec::new()),
         };
@@ -154,6 +154,13 @@ impl JvmOptions {
     pub fn preview(&self, variables: &Environment) -> Result<Vec<JvmOption>> {
         let scope = Scope { variables, shell: None };
         Ok(self.in_order(split_all(&self.args, scope)?, split_all(&self.opts, scope)?))
+    }
+
+    /// Most launches use no variable, and are spared the work of collecting them.
+    pub fn expand_anything(&self) -> bool {
+        let expands =
+            |source: &Source| source.text().as_bytes().iter().any(|byte| b"$`".contains(byte));
+        self.args.iter().chain(&self.opts).any(expands)
     }
 
     pub fn in_order<T>(&self, args: Vec<T>, opts: Vec<T>) -> Vec<T> {
@@ -208,7 +215,7 @@ impl Reader<'_> {
         sources.into_iter().flatten().collect()
     }
 
-    fn for_role(&self, role: Role) -> Vec<Source> {
+    fn for_role(&self, role: Role) -> (&'static str, Vec<Source>) {
         let (variable, defaults, key) = match (role.manager(), role) {
             (Some(Manager::TaskManager), _) => {
                 ("FLINK_ENV_JAVA_OPTS_TM", Some(keys::DEFAULT_OPTS_TM), keys::OPTS_TM)
@@ -222,10 +229,15 @@ impl Reader<'_> {
             }
             _ => ("FLINK_ENV_JAVA_OPTS_CLI", None, keys::OPTS_CLIENT),
         };
-        if let Some(variable) = Source::variable(self.env, variable, self.syntax) {
-            return vec![variable];
+        if let Some(source) = Source::variable(self.env, variable, self.syntax) {
+            return (variable, vec![source]);
         }
         let defaults = defaults.and_then(|key| self.setting_since(Feature::DefaultOptsKeys, key));
-        defaults.into_iter().chain(self.setting(key)).collect()
+        (variable, defaults.into_iter().chain(self.setting(key)).collect())
     }
+}
+
+/// A role's own options, and the variable in which the scripts keep them.
+pub fn of_role(config: &Config, env: &Environment, role: Role) -> (&'static str, Vec<Source>) {
+    Reader { config, env, syntax: Syntax::Shell }.for_role(role)
 }

@@ -115,6 +115,14 @@ pub fn split_deferring(text: &str, is_list_item: bool) -> Result<Vec<OsString>, 
 
 /// `"-Da -Db"` is a quoted value, but `"-Da" "-Db"` is two quoted options.
 pub fn without_outer_quotes(text: &[u8]) -> &[u8] {
+    // A `#` cuts the closing quote off in flink-conf.yaml, and the scripts strip each end by itself.
+    if let Some(unquoted) = text.strip_prefix(b"\"").or(text.strip_suffix(b"\""))
+        && !text.ends_with(b"\\\"")
+        && unquoted.iter().filter(|byte| **byte == b'"').count() % 2 == 0
+        && !unquoted.windows(2).any(|pair| pair == b"\\\"")
+    {
+        return unquoted;
+    }
     let [first @ (b'"' | b'\''), inner @ .., last] = text else { return text };
     let closes_first_word = |at: usize| {
         inner.get(at + 1).is_some_and(u8::is_ascii_whitespace) && !inner[..at].ends_with(b"\\")

@@ -76,13 +76,13 @@ impl Script {
         fs_err::rename(self.staged(), &self.path)
     }
 
-    /// Removes what `stage` wrote, unless the original is all that is left of some script.
+    /// Removes what `stage` wrote, and no `NAME.stock` of the user's own.
     pub fn unstage(&self) -> io::Result<()> {
-        remove_if_there(&self.staged())?;
-        match self.is_shim() || self.has_stray_original() {
-            true => Ok(()),
-            false => remove_if_there(&self.original()),
+        let inode = |path: &Path| path.symlink_metadata().ok().map(|file| file.ino());
+        if self.staged().exists() && inode(&self.original()) == inode(&self.path) {
+            remove_if_there(&self.original())?;
         }
+        remove_if_there(&self.staged())
     }
 
     /// Whether a file that is found nowhere else stands where the original would be kept.

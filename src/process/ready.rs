@@ -49,6 +49,8 @@ pub struct Watch<'a> {
     listening: &'a Listening,
     earlier_sockets: HashSet<u64>,
     watched_since: Instant,
+    /// Once true it stays so, since a JVM loses its threads as it ends.
+    shows_names: bool,
     serving_since: Option<Instant>,
     /// The main thread's count of naps, and since when it has stood.
     asleep: Option<(u64, Instant)>,
@@ -64,6 +66,7 @@ impl<'a> Watch<'a> {
             listening,
             earlier_sockets: listeners.iter().map(|listener| listener.socket).collect(),
             watched_since: Instant::now(),
+            shows_names: false,
             serving_since: None,
             asleep: None,
         }
@@ -86,8 +89,9 @@ impl<'a> Watch<'a> {
         let ports = self.ports_of(jvm);
         let has_fixed_port = self.listening.has_fixed_port();
         let has_its_port = ports.iter().any(|port| self.listening.may_use(*port));
+        self.shows_names |= shows_names(&threads);
         let server_thread =
-            self.listening.thread.filter(|name| has_thread(name) || shows_names(&threads));
+            self.listening.thread.filter(|name| has_thread(name) || self.shows_names);
         let is_serving = match server_thread {
             Some(name) => has_thread(name) && (has_its_port || !has_fixed_port),
             None if has_fixed_port && !ports.is_empty() => has_its_port,

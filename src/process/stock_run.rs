@@ -2,23 +2,32 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    os::unix::ffi::OsStrExt,
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
 };
 
 use tempfile::TempDir;
 
-use crate::{diagnostic::Result, facts::Environment, plan::JvmCommand, secret};
+use crate::{
+    diagnostic::{Diagnostic, Result},
+    facts::Environment,
+    plan::JvmCommand,
+    secret,
+};
 
 const HOOK: &str = include_str!("../../templates/compare-hook.bash");
 /// Should a modified script get past the hook, its JVM stops at this missing agent.
 const TRIPWIRE: &str = "-agentlib:flink-launcher-compare-starts-no-jvm";
 
+/// Its folder comes to hold the configuration and the environment, so only its user can open it.
 pub struct Recorder(TempDir);
 
 impl Recorder {
     pub fn new() -> Result<Recorder> {
-        let folder = tempfile::Builder::new().prefix("flink-launcher-compare").tempdir()?;
+        let folder = tempfile::Builder::new()
+            .prefix("flink-launcher-compare")
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir()?;
         fs_err::write(folder.path().join("hook"), HOOK)?;
         Ok(Recorder(folder))
     }
@@ -36,6 +45,7 @@ impl Recorder {
         env: &Environment,
         pid_dir: &Path,
     ) -> Result<std::result::Result<JvmCommand, String>> {
+        check_not_interrupted()?;
         fs_err::create_dir(pid_dir)?;
         let output = duct::cmd("bash", [script.into()].iter().chain(arguments))
             .env("BASH_ENV", self.0.path().join("hook"))
@@ -47,6 +57,7 @@ impl Recorder {
             .stdout_capture()
             .unchecked()
             .run()?;
+        check_not_interrupted()?;
         let Ok(argv) = read_list(&pid_dir.join("argv")) else {
             let said = String::from_utf8_lossy(&output.stdout);
             let telling = said.lines().find(|line| line.contains("ERROR")).or(said.lines().last());
@@ -60,6 +71,13 @@ impl Recorder {
         let env = read_list(&pid_dir.join("env"))?.iter().filter_map(pair).collect();
         Ok(Ok(JvmCommand { program: argv[0].clone().into(), argv, env }))
     }
+}
+
+fn check_not_interrupted() -> Result<()> {
+    if super::trainee::is_interrupted() {
+        return Err(Diagnostic::failed("interrupted", "interrupted; nothing was changed"));
+    }
+    Ok(())
 }
 
 fn read_list(path: &Path) -> std::io::Result<Vec<OsString>> {

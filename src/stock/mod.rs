@@ -1,7 +1,10 @@
 //! Flink's own scripts: recognising them, standing in for them, and comparing with them.
 
+pub mod cause;
 pub mod difference;
+pub mod overlooked;
 pub mod shim;
+pub mod word_causes;
 
 use crate::{digest, role::Role};
 
@@ -25,7 +28,7 @@ pub const ROLES: [Role; 10] = [
 /// These call `jobmanager.sh` and `taskmanager.sh`.
 pub const CLUSTER_SCRIPTS: [&str; 2] = ["start-cluster.sh", "stop-cluster.sh"];
 
-/// The scripts that the others run or source. They stay in place, and the shims bypass them.
+/// The scripts that all others source, and the two that the servers run. They stay in place.
 pub const HELPERS: [&str; 4] =
     ["config.sh", "bash-java-utils.sh", "flink-console.sh", "flink-daemon.sh"];
 
@@ -34,8 +37,21 @@ pub fn replaceable() -> impl Iterator<Item = &'static str> {
     ROLES.into_iter().map(Role::script).chain(CLUSTER_SCRIPTS)
 }
 
-/// Whether some Apache release shipped this script.
+/// The scripts that would run if `name` were no shim, beside its own original.
+pub fn bypassed_by(name: &str) -> Vec<&'static str> {
+    let is_client = ROLES.iter().any(|role| role.script() == name && role.is_client());
+    let mut bypassed = HELPERS[..if is_client { 2 } else { 4 }].to_vec();
+    if CLUSTER_SCRIPTS.contains(&name) {
+        bypassed.extend([Role::JobManager.script(), Role::TaskManager.script()]);
+    }
+    bypassed
+}
+
+/// Whether some Apache release shipped a script with this name and digest.
+pub fn is_released(name: &str, digest: &str) -> bool {
+    CHECKSUMS.lines().any(|line| line.split_once(' ') == Some((name, digest)))
+}
+
 pub fn is_unmodified(name: &str, content: &[u8]) -> bool {
-    let line = format!("{name} {}", digest::short(content));
-    CHECKSUMS.lines().any(|known| known == line)
+    is_released(name, &digest::short(content))
 }

@@ -10,17 +10,29 @@ pub const ORIGINAL_SUFFIX: &str = ".stock";
 const OPENING: &str = "#!/bin/sh\nset -- ";
 const MARK: &str = "# Written by flink-launcher install";
 
+/// Follows the mark, with the digests of the modified scripts that `--force` has accepted.
+const ACCEPTS: &str = "; accepts:";
+
 /// It names no Flink folder, so that the folder can be moved or copied, and it falls back to the
 /// original, so that Flink still starts where the launcher is missing.
-pub fn text(launcher: &Path) -> Vec<u8> {
-    concat(&[&OPENING, &shell::quote_os(launcher.as_ref()), &closing()]).into_vec()
+pub fn text(launcher: &Path, accepted: &[String]) -> Vec<u8> {
+    let accepted: String = accepted.iter().map(|digest| format!(" {digest}")).collect();
+    let launcher = shell::quote_os(launcher.as_ref());
+    concat(&[&OPENING, &launcher, &closing(), &ACCEPTS, &accepted, &"\n"]).into_vec()
 }
 
 fn closing() -> String {
     format!(
         " shim \"$0\" \"$@\"; test -x \"$1\" && exec \"$@\"; shift 3; \
-         exec bash \"$(readlink -f \"$0\"){ORIGINAL_SUFFIX}\" \"$@\" {MARK}\n"
+         exec bash \"$(readlink -f \"$0\"){ORIGINAL_SUFFIX}\" \"$@\" {MARK}"
     )
+}
+
+/// None for a shim of 0.1.0, which kept no record.
+pub fn accepted(content: &[u8]) -> Option<Vec<String>> {
+    let text = String::from_utf8_lossy(content);
+    let (_, digests) = text.lines().find_map(|line| line.rsplit_once(ACCEPTS))?;
+    Some(digests.split_whitespace().map(String::from).collect())
 }
 
 /// Whether it is a shim, edited or not.
@@ -30,7 +42,9 @@ pub fn is_shim(content: &[u8]) -> bool {
 
 pub fn is_as_written(content: &[u8]) -> bool {
     let text = String::from_utf8_lossy(content);
-    text.starts_with(OPENING) && text.ends_with(&closing()) && text.lines().count() == 2
+    let ending = text.rsplit_once(&closing()).map(|(_, ending)| ending);
+    let is_record = |ending: &str| ending == "\n" || ending.starts_with(ACCEPTS);
+    text.starts_with(OPENING) && ending.is_some_and(is_record) && text.lines().count() == 2
 }
 
 /// The launcher's arguments for a call of the script `name`.

@@ -169,3 +169,25 @@ fn a_nested_and_quoted_java_home_is_honoured() {
         .record(sandbox.launcher(&["taskmanager", "start-foreground"]).env("JAVA_HOME", "/usr"));
     assert_eq!(recorded.env["JAVA_HOME"], "[ROOT]/jdk");
 }
+
+#[test]
+fn what_starts_under_the_scripts_is_not_refused() {
+    assert_eq!(options("1.18.1", r#"env.java.opts: "-Da=1 -Db=2 #-Dc=3""#), ["-Da=1", "-Db=2"]);
+    assert_eq!(options("2.3.0", "env.java.opts: -Xmso512k -Xmxcl9"), ["-Xmso512k", "-Xmxcl9"]);
+}
+
+#[test]
+fn a_dropped_line_stops_only_the_server_that_it_bears_on() {
+    let sandbox = Sandbox::fake("1.18.1");
+    sandbox.add_config("taskmanager.numberOfTaskSlots:4");
+    for (call, exit) in [
+        ("taskmanager start-foreground", 78),
+        ("jobmanager start-foreground", 0),
+        ("flink list", 0),
+    ] {
+        let said = sandbox.run(&Vec::from_iter(call.split(' ')));
+        assert!(said.starts_with(&format!("exit {exit}")) && said.contains("Slots: 4"), "{said}");
+    }
+    sandbox.add_config("env.java.opts.all:-ea");
+    sandbox.stdout(&["flink", "list"]);
+}

@@ -13,7 +13,7 @@ public class ConfigOracle {
             } catch (RuntimeException refusal) {
                 read = "refused";
             }
-            StringBuilder line = new StringBuilder();
+            StringBuilder line = new StringBuilder("read: ");
             read.chars().forEach(c -> line.append(c < 32 || c > 126 ? "<" + c + ">" : (char) c));
             System.out.println(line);
         }

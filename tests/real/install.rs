@@ -1,8 +1,17 @@
 //! `compare`, `install` and `uninstall` on real releases.
 
-use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt};
+use std::{
+    collections::BTreeMap,
+    fs,
+    os::unix::{fs::PermissionsExt, process::CommandExt},
+};
 
-use crate::support::{Cluster, Sandbox, fetched, snapshot};
+use nix::{
+    sys::signal::{SIGINT, killpg},
+    unistd::Pid,
+};
+
+use crate::support::{Cluster, Running, Sandbox, fetched, snapshot, wait_for};
 
 fn bin(sandbox: &Sandbox) -> BTreeMap<String, (u32, Vec<u8>)> {
     let describe = |entry: fs::DirEntry| {
@@ -121,4 +130,107 @@ fn a_shim_runs_the_original_once_the_launcher_is_gone() {
     let stock = call();
     assert!(stock.iter().any(|word| word.ends_with(".jar:::")), "{stock:?}");
     assert_eq!((&ours[ours.len() - 3..], ours.len()), (&stock[stock.len() - 3..], stock.len()));
+}
+
+#[test]
+fn a_fault_of_the_scripts_excuses_only_the_words_that_it_explains() {
+    let sandbox = Sandbox::real("1.20", 17);
+    let shipped = sandbox.read("flink/conf/config.yaml");
+    let many_keys: String = (0..1500).map(|number| format!("my.key{number}: value\n")).collect();
+    let faults = [
+        ("# a CR\r\n", "-Da=b"),
+        (&*many_keys, "-Da=b"),
+        ("", "-Denv.java.opts.taskmanager=-Dgiven"),
+        ("env.java.opts.taskmanager: -Da=x|y -Db=$HOME\n", "-Da=b"),
+    ];
+    let is_as_listed = |(lines, setting): (&str, &str)| {
+        sandbox.config(format!("{shipped}{lines}"));
+        sandbox.run(&["compare", "taskmanager.sh", setting])
+    };
+    for said in faults.map(is_as_listed) {
+        assert!(said.starts_with("exit 0"), "{said}");
+    }
+    append(&sandbox, "flink/bin/config.sh", "JVM_ARGS=\"$JVM_ARGS -Db\"");
+    for said in faults.map(is_as_listed) {
+        assert!(said.contains("  not a listed difference\n    stock    -Db\n"), "{said}");
+    }
+}
+
+#[test]
+fn compare_keeps_the_configuration_from_other_users_and_leaves_nothing_when_interrupted() {
+    let sandbox = Sandbox::real("2.3", 17);
+    let temporary = || fs::read_dir(sandbox.root.join("tmp")).unwrap().flatten();
+    let mut compare = Running::start(sandbox.launcher(&["compare"]).process_group(0));
+    let folder = wait_for("its folder", || temporary().next());
+    assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    killpg(Pid::from_raw(compare.child.id() as i32), SIGINT).unwrap();
+    assert!(!compare.child.wait().unwrap().success());
+    assert_eq!(temporary().count(), 0);
+}
+
+#[test]
+fn a_shim_runs_the_original_once_a_bypassed_script_is_edited() {
+    let sandbox = Sandbox::real("1.12", 11).with_recording_java();
+    let call = || {
+        let output = sandbox.script("flink", &["list"]).output().unwrap();
+        (sandbox.recorded().args.contains(&"-Dsite=1".into()), sandbox.transcript(&output))
+    };
+    for name in ["config.sh", "flink.stock"] {
+        sandbox.stdout(&["install", "--no-warm", "--force"]);
+        assert_eq!(call(), (false, "exit 0\n".into()));
+        let path = format!("flink/bin/{name}");
+        let edited = sandbox.read(&path).replacen("\n", "\nJVM_ARGS=-Dsite=1\n", 1);
+        sandbox.program(&path, &edited);
+        let (has_edit, said) = call();
+        assert!(has_edit && said.contains(&format!("bin/{name} was edited after")), "{said}");
+    }
+}
+
+#[test]
+fn a_shim_of_0_1_0_is_run_upgraded_and_removed() {
+    let sandbox = Sandbox::real("1.12", 11).with_recording_java();
+    append(&sandbox, "flink/bin/config.sh", "# a vendor's build, installed with --force");
+    let before = bin(&sandbox);
+    let shim = format!(
+        "#!/bin/sh\nset -- {} shim \"$0\" \"$@\"; test -x \"$1\" && exec \"$@\"; shift 3; \
+         exec bash \"$(readlink -f \"$0\").stock\" \"$@\" # Written by flink-launcher install\n",
+        env!("CARGO_BIN_EXE_flink-launcher")
+    );
+    for upgrades in [false, true] {
+        fs::rename(sandbox.home.join("bin/flink"), sandbox.home.join("bin/flink.stock")).unwrap();
+        sandbox.program("flink/bin/flink", &shim);
+        let said = sandbox.transcript(&sandbox.script("flink", &["list"]).output().unwrap());
+        assert_eq!(said, "exit 0\n");
+        if upgrades {
+            assert_eq!(
+                sandbox.json(&["install", "--no-warm", "--force"])["left_alone"].to_string(),
+                "[]"
+            );
+        }
+        sandbox.stdout(&["uninstall"]);
+        assert!(bin(&sandbox) == before);
+    }
+}
+
+#[test]
+fn uninstall_leaves_a_home_that_was_never_installed_as_it_is() {
+    let sandbox = Sandbox::real("2.3", 17);
+    sandbox.write("flink/bin/flink.stock", sandbox.read("flink/bin/flink"));
+    let path = |name| sandbox.home.join("bin").join(name);
+    fs::hard_link(path("jobmanager.sh"), path("jobmanager.sh.stock")).unwrap();
+    let before = bin(&sandbox);
+    sandbox.stdout(&["uninstall"]);
+    assert!(bin(&sandbox) == before);
+}
+
+#[test]
+fn a_client_runs_without_any_variable() {
+    let sandbox = Sandbox::real("1.20", 17);
+    sandbox.stdout(&["install", "--no-warm", "--force"]);
+    // Whether a `java` is where bash looks without a PATH depends on the machine.
+    let [stock, ours] = ["flink.stock", "flink"].map(|name| {
+        let output = sandbox.script(name, &["--version"]).env_clear().output().unwrap();
+        String::from_utf8_lossy(&output.stdout).contains("Version: 1.20")
+    });
+    assert_eq!(ours, stock);
 }

@@ -13,5 +13,7 @@ mod sizing;
 mod ssh;
 mod stock;
 mod systemd;
+mod values;
 mod warm;
+mod written;
 mod yarn;

@@ -97,7 +97,11 @@ fn differences(
                 (ours != stock).then(|| format!("{case}\n ours: {ours}\nstock: {stock}\n")),
             );
         };
-        compare(format!("{:?}", ours.args), format!("{:?}", stock.args));
+        if ours.args.len() == stock.args.len() {
+            ours.args.iter().zip(&stock.args).for_each(|(a, b)| compare(a.clone(), b.clone()));
+        } else {
+            compare(format!("{:?}", ours.args), format!("{:?}", stock.args));
+        }
         for name in BTreeSet::from_iter(ours.env.keys().chain(stock.env.keys())) {
             compare(
                 format!("{name}={:?}", ours.env.get(name)),
@@ -132,4 +136,32 @@ fn every_role_gets_the_stock_command_on_every_release() {
     let of_release =
         |version| setups.map(|(keys, variables)| differences(version, &CALLS, keys, variables));
     assert_none(RELEASES.map(of_release).as_flattened());
+}
+
+/// Loop counters, usage texts and the like, which `docs/differences.md` lists as left out.
+const SCRATCH: &str = "USAGE ARGS IS_NUMBER YAML_CONF KEY_ENV_JAVA_OPTS KEY_HIGH_AVAILABILITY KEY_ZK_HEAP_MB \
+    JAVA_VERSION FLINK_ENV_JAVA_OPTS FLINK_INHERITED_LOGS iteration count all_dead flock_exist log_setting dir prefix";
+
+#[test]
+fn the_scripts_own_variables_expand_as_in_the_scripts() {
+    for (version, call) in [("1.13", 1), ("1.17", 1), ("2.3", 0), ("2.3", 1)] {
+        let bin = fetched("fetch-flink", &[version]).join("bin");
+        let scripts = ["config.sh", "bash-java-utils.sh", "flink-daemon.sh", "flink-console.sh"];
+        let text = scripts
+            .map(|name| std::fs::read_to_string(bin.join(name)).unwrap_or_default())
+            .concat();
+        let is_name =
+            |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let assigned =
+            text.lines().filter_map(|line| line.trim().split_once('=')).map(|(name, _)| name);
+        let mut names = BTreeSet::from_iter(assigned.filter(is_name).chain(["0", "1", "2", "3"]));
+        names.retain(|name| !SCRATCH.split_whitespace().any(|scratch| scratch == *name));
+        assert!(names.is_superset(&["bin", "pid", "DEFAULT_FLINK_LOG_DIR"].into()));
+        // These hold blanks, or the very options that are being expanded.
+        names.retain(|name| !["JVM_ARGS", "FLINK_ENV_JAVA_OPTS_TM"].contains(name));
+        let options: String = names.iter().map(|name| format!(" -D{name}=${{{name}}}")).collect();
+        let settings =
+            format!("env.java.opts.taskmanager:{options}\nenv.java.opts.jobmanager: -Djm");
+        assert_none(&[differences(version, &CALLS[call..=call], &settings, &[])]);
+    }
 }
