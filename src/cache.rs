@@ -1,7 +1,7 @@
 //! The start-up cache: the JVM's own archive of parsed and verified classes.
 //!
 //! An archive's name stands for the JDK's path, the jars' folder and the options that shape it.
-//! Its seal holds the state of the JDK, of the jars and of the archive when it was built.
+//! Its seal holds fingerprints of the JDK, of the jars and of the archive as it was built.
 
 use std::{
     ffi::{OsStr, OsString},
@@ -23,7 +23,7 @@ pub const TRAINED: [Role; 3] = [Role::JobManager, Role::TaskManager, Role::Clien
 /// Above this the JVM's pointers grow, and no archive made with small ones fits.
 const MAX_COMPRESSED_HEAP: u64 = 32 * GIB - 32 * MIB;
 
-/// The JVM checks these against an archive, or cannot run Flink without them.
+/// How the options start that the JVM checks against an archive, or that Flink cannot run without.
 const SHAPING: &[&str] = &[
     "--add-",
     "--enable-",
@@ -53,9 +53,17 @@ const EXCLUDING: &[&str] = &[
     "--limit-modules",
     "-Xbootclasspath",
     "java.system.class.loader",
+    "-XXaltjvm",
     "-XX:Flags=",
     "-XX:VMOptionsFile=",
 ];
+
+/// These pick another of the JDK's JVMs than the one that `warm` runs.
+const OTHER_JVMS: [&str; 3] = ["-zero", "-minimal", "-dcevm"];
+
+/// An AOT cache would hold call adapters and stubs, in the instructions of the CPU that built it.
+const NO_MACHINE_CODE: [&str; 3] =
+    ["-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTAdapterCaching", "-XX:-AOTStubCaching"];
 
 /// Ten times the JVM's defaults. Start-up code crosses those once and never runs again, yet
 /// optimising it takes a quarter of a start's CPU time. A job's code crosses these just as surely.
@@ -110,7 +118,12 @@ impl Kind {
             Kind::Dynamic => return None,
             Kind::Aot => ("-XX:AOTMode=create", "-XX:AOTConfiguration="),
         };
-        Some(vec![mode.into(), concat(&[&input, &record]), self.archive_option(archive)])
+        let mut options =
+            vec![mode.into(), concat(&[&input, &record]), self.archive_option(archive)];
+        if self == Kind::Aot {
+            options.extend(NO_MACHINE_CODE.map(OsString::from));
+        }
+        Some(options)
     }
 
     /// For a JVM that must fail unless the archive is whole and fits.
@@ -156,16 +169,19 @@ pub fn shaping_options(options: &[JvmOption], env: &Environment) -> Result<Vec<S
     let mut shaping: Vec<String> = Vec::new();
     for option in all_options(options, env) {
         let name = option.split('=').next().unwrap_or_default();
-        if option.starts_with('@') || EXCLUDING.iter().any(|part| option.contains(part)) {
+        if option.starts_with('@')
+            || OTHER_JVMS.contains(&option)
+            || EXCLUDING.iter().any(|part| option.contains(part))
+        {
             return Err(name.into());
         }
         let is_value = shaping.last().is_some_and(|last| words::takes_next_word(last.as_bytes()));
         let is_collector = name.starts_with("-XX:")
             && crate::plan::options::collector(&name.replacen(":-", ":+", 1)).is_some();
-        if is_value
-            || is_collector
-            || SHAPING.iter().any(|part| name.contains(part) || option == *part)
-        {
+        let flag = option.strip_prefix("-XX:").unwrap_or_default().trim_start_matches(['+', '-']);
+        let is_listed =
+            SHAPING.iter().any(|start| option.starts_with(start) || flag.starts_with(start));
+        if is_value || is_collector || is_listed {
             shaping.push(option.into());
         }
     }
@@ -175,13 +191,31 @@ pub fn shaping_options(options: &[JvmOption], env: &Environment) -> Result<Vec<S
     Ok(shaping)
 }
 
-/// Digests of the sizes and times of files.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+/// Digests of a list of files.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fingerprint {
+    /// Names, sizes and times in whole seconds, which the JVM compares too and a copy can keep.
+    pub listing: String,
+    /// Inodes and their change times, which no copy or write keeps. None where they prove nothing.
+    pub stamps: Option<String>,
+    pub content: String,
+}
+
+/// What an archive is built from.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sources {
+    pub jdk: Fingerprint,
+    /// Those in `lib/`, and the `referenced` ones.
+    pub jars: Fingerprint,
+    /// The jars that manifests add to the class path. A path need not be UTF-8.
+    pub referenced: Vec<OsString>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct Seal {
     pub kind: Kind,
-    pub jdk: String,
-    pub jars: String,
-    pub archive: String,
+    pub sources: Sources,
+    pub archive: Fingerprint,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -193,6 +227,8 @@ pub enum Status {
     },
     /// None was built for this JDK and these options.
     Missing,
+    /// Another version of the launcher built it.
+    Outdated,
     JdkChanged,
     JarsChanged,
     Damaged {
@@ -202,7 +238,13 @@ pub enum Status {
     Untrusted {
         path: PathBuf,
     },
+    /// It was built from jars that not everyone may read.
+    Unreadable {
+        file: PathBuf,
+    },
     OldJdk,
+    NotHotspot,
+    Wrapper,
     ExcludedBy {
         option: String,
     },
@@ -230,6 +272,7 @@ impl Status {
         match self {
             Status::InUse { file, .. } => format!("in use: {}", file.display()),
             Status::Missing => rebuild("there is none for this JDK and these JVM options"),
+            Status::Outdated => rebuild("another version of flink-launcher built it"),
             Status::JdkChanged => rebuild("the JDK has changed since it was built"),
             Status::JarsChanged => rebuild("the jars in lib/ have changed since it was built"),
             Status::Damaged { file } => {
@@ -237,6 +280,14 @@ impl Status {
             }
             Status::Untrusted { path } => {
                 rebuild(&format!("another user can write to {}", path.display()))
+            }
+            Status::Unreadable { file } => {
+                rebuild(&format!("this user may not read {}", file.display()))
+            }
+            Status::NotHotspot => "not in use: it takes a HotSpot JVM, and this is another".into(),
+            Status::Wrapper => {
+                "not in use: java is a wrapper, which may start any JVM; set JAVA_HOME to a JDK"
+                    .into()
             }
             Status::OldJdk => "not in use: it takes JDK 11 or later".into(),
             Status::ExcludedBy { option } => {

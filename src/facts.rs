@@ -78,6 +78,18 @@ pub struct Java {
     pub home: Option<PathBuf>,
     /// Such as 8 or 21; none for a wrapper that does not tell.
     pub major: Option<u32>,
+    pub runtime: Runtime,
+}
+
+/// What a `java` starts.
+#[derive(Clone, Debug)]
+pub enum Runtime {
+    /// The JVM of the JDK in this folder.
+    HotSpot(PathBuf),
+    /// Such as OpenJ9.
+    OtherJvm,
+    /// A script or a version manager's shim, which may pick another JVM at every call.
+    Wrapper,
 }
 
 impl Java {

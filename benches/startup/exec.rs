@@ -40,12 +40,17 @@ const WITHOUT_SCRIPT: [&str; 10] = [
 
 /// A real release with a start-up cache, and a `java` that ends at once.
 fn sandbox(release: &str, change: impl Fn(&Sandbox)) -> Sandbox {
-    let sandbox = Sandbox::real(release, 17).with_java(&project().join("benches/startup/java"));
-    symlink(
-        fetched("fetch-jdk", &["17"]).join("bin/java"),
-        sandbox.java_home.join("bin/java.real"),
-    )
-    .unwrap();
+    let mut sandbox = Sandbox::real(release, 17);
+    // A script would count as a wrapper, and get no cache.
+    let stand_in = sandbox.root.join("jdk");
+    std::fs::create_dir_all(stand_in.join("bin")).unwrap();
+    for (real, name) in [("bin/java", "bin/java.real"), ("lib", "lib"), ("release", "release")] {
+        symlink(sandbox.java_home.join(real), stand_in.join(name)).unwrap();
+    }
+    let mut rustc = Command::new("rustc");
+    rustc.args(["-O", "--edition=2024", "-o"]).arg(stand_in.join("bin/java"));
+    sandbox.succeed(rustc.arg(project().join("benches/startup/java.rs")));
+    sandbox.java_home = stand_in;
     sandbox.write("flink/opt/flink-sql-gateway-0.jar", "");
     sandbox.write("job.jar", "");
     change(&sandbox);

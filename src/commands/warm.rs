@@ -1,13 +1,15 @@
 //! `warm`.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use super::{Context, output};
 use crate::{
-    cache::{Status, TRAINED},
+    cache::{Sources, Status, TRAINED},
     diagnostic::{Diagnostic, Exit, Result, Severity},
     facts::{Install, Java},
-    host::{self, cache::Archive},
+    host::{self, cache::Archive, fingerprint::Check},
     memory,
     plan::{self, options::JvmOptions},
     process::{cache_folder::CacheFolder, trainee, training::Training},
@@ -38,7 +40,8 @@ pub fn warm(context: &Context) -> Result<Vec<(Role, Status)>> {
     context.refuse_config_file()?;
     let (install, env) = (context.install()?, &context.env);
     let mut setup = context.setup_of(Some(install.clone()), &[])?;
-    let java = host::java::find(&setup.config, env, &mut setup.notes)?;
+    let mut java = host::java::find(&setup.config, env, &mut setup.notes)?;
+    host::java::confirm_hotspot(&mut java);
     output::diagnostics(&setup.notes);
     plan::check_java(&java, install.release)?;
     let archive = |role: Role| {
@@ -57,23 +60,52 @@ pub fn warm(context: &Context) -> Result<Vec<(Role, Status)>> {
     };
     let folders = host::cache::folders(&install.home, env);
     let archives = TRAINED.map(archive).into_iter().collect::<Result<Vec<_>>>()?;
-    let is_due = |archive: &&Archive| !matches!(archive.status(&folders), Status::InUse { .. });
-    let due: Vec<_> = archives.iter().flatten().filter(is_due).cloned().collect();
-    if !due.is_empty() {
-        trainee::catch_interrupts()?;
-        let folder = CacheFolder::open(&folders)?;
-        // In a thread of its own, since that thread leaves the network for good.
-        super::in_parallel(&[due], |due| build(due, &install, &java, &folder)).remove(0)?;
+    let possible = Vec::from_iter(archives.iter().flatten());
+    if !possible.is_empty() {
+        bring_up_to_date(&possible, &install, &java, &folders)?;
     }
-    let statuses = archives
-        .into_iter()
-        .map(|archive| archive.map_or_else(|status| status, |archive| archive.status(&folders)));
+    let statuses = archives.into_iter().map(|archive| {
+        archive.map_or_else(|status| status, |archive| archive.status(&folders, Check::Quick))
+    });
     Ok(TRAINED.into_iter().zip(statuses).collect())
 }
 
-fn build(archives: &[Archive], install: &Install, java: &Java, folder: &CacheFolder) -> Result<()> {
+fn bring_up_to_date(
+    archives: &[&Archive],
+    install: &Install,
+    java: &Java,
+    folders: &[PathBuf],
+) -> Result<()> {
+    // Taken first, so that a jar which is replaced from now on outdates the archives.
+    let sources = archives[0].sources();
+    let mut due = Vec::new();
+    for &archive in archives {
+        let Status::InUse { kind, file } = archive.status(folders, Check::Thorough) else {
+            due.push(archive.clone());
+            continue;
+        };
+        // Launches read files that were copied since the seal, until they get a new one.
+        if let Ok(folder) = CacheFolder::open(file.parent().map(PathBuf::from).as_slice()) {
+            folder.seal(archive, kind, &sources)?;
+        }
+    }
+    if due.is_empty() {
+        return Ok(());
+    }
+    trainee::catch_interrupts()?;
+    let folder = CacheFolder::open(folders)?;
+    // In a thread of its own, since that thread leaves the network for good.
+    super::in_parallel(&[due], |due| build(due, &sources, install, java, &folder)).remove(0)
+}
+
+fn build(
+    archives: &[Archive],
+    sources: &Sources,
+    install: &Install,
+    java: &Java,
+    folder: &CacheFolder,
+) -> Result<()> {
     let progress = |step: &str| output::progress(format!("Warming: {step} ..."));
-    trainee::leave_the_network()?;
     let kind = archives[0].best_kind(java);
     let training = Training::new(archives, kind, install, java, &folder.scratch)?;
     if let Some(failure) = training.run(progress)? {
@@ -86,7 +118,7 @@ fn build(archives: &[Archive], install: &Install, java: &Java, folder: &CacheFol
             archive.role.title(),
             folder.path.display()
         ));
-        folder.store(archive, kind, &training.assemble(archive)?)?;
+        folder.store(archive, kind, sources, &training.assemble(archive)?)?;
     }
     Ok(())
 }

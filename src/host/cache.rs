@@ -1,28 +1,31 @@
 //! Finds a start-up cache that is current, and that no other user could have written.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
+    io::ErrorKind,
     os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{Path, PathBuf},
 };
 
 use nix::unistd::geteuid;
 
+use super::fingerprint::{self, Check};
 use crate::{
-    cache::{self, Kind, Seal, Status},
+    cache::{self, Kind, Seal, Sources, Status},
     digest,
-    facts::{Environment, Install, Java},
+    facts::{Environment, Install, Java, Runtime},
     plan::options::JvmOption,
     role::Role,
 };
 
 pub const SEAL_EXTENSION: &str = "seal";
+pub const SYSTEM_FOLDER: &str = "/var/cache/flink-launcher";
 
 /// The first is in Flink's folder. The second is for root, and the third for a user, where that
 /// folder is someone else's.
 pub fn folders(home: &Path, env: &Environment) -> Vec<PathBuf> {
     let own = env.path("XDG_CACHE_HOME").or_else(|| Some(env.path("HOME")?.join(".cache")));
-    let shared = [home.join("launcher-cache"), "/var/cache/flink-launcher".into()];
+    let shared = [home.join("launcher-cache"), SYSTEM_FOLDER.into()];
     shared.into_iter().chain(own.map(|own| own.join("flink-launcher"))).collect()
 }
 
@@ -45,11 +48,14 @@ impl<'a> Archive<'a> {
         options: &[JvmOption],
         env: &Environment,
     ) -> Result<Self, Status> {
+        let jdk = match &java.runtime {
+            Runtime::HotSpot(jdk) => jdk.clone(),
+            Runtime::OtherJvm => return Err(Status::NotHotspot),
+            Runtime::Wrapper => return Err(Status::Wrapper),
+        };
         Kind::best(java.major, false).ok_or(Status::OldJdk)?;
         let options =
             cache::shaping_options(options, env).map_err(|option| Status::ExcludedBy { option })?;
-        let real_java = java.path.canonicalize().map_err(|_| Status::Missing)?;
-        let jdk = real_java.ancestors().nth(2).unwrap_or(&real_java).to_owned();
         let identity = [jdk.as_os_str(), install.lib.as_os_str()]
             .into_iter()
             .chain(options.iter().map(OsStr::new));
@@ -68,21 +74,30 @@ impl<'a> Archive<'a> {
             .unwrap_or(Kind::Static)
     }
 
-    /// As things are now.
-    pub fn seal(&self, kind: Kind, file: &Path) -> Seal {
-        let parts = ["bin/java", "lib/modules", "lib/server/libjvm.so", "lib/server/classes.jsa"];
-        Seal {
-            kind,
-            jdk: state_of(&parts.map(|part| self.jdk.join(part))),
-            jars: state_of(self.install.jars.iter().chain([&self.install.dist_jar])),
-            archive: state_of([&file.to_owned()]),
-        }
+    /// As they are now.
+    pub fn sources(&self) -> Sources {
+        let referenced = super::install::referenced_jars(self.install);
+        let referenced = Vec::from_iter(referenced.into_iter().map(OsString::from));
+        let (jdk, jars) =
+            (fingerprint::take(&self.jdk_files()), fingerprint::take(&self.jars(&referenced)));
+        Sources { jdk, jars, referenced }
+    }
+
+    fn jdk_files(&self) -> [PathBuf; 3] {
+        ["lib/modules", "lib/server/libjvm.so", "lib/server/classes.jsa"]
+            .map(|part| self.jdk.join(part))
+    }
+
+    /// All that its classes may come from, the JDK aside.
+    pub fn jars<'b>(&'b self, referenced: &'b [OsString]) -> Vec<&'b Path> {
+        let in_lib = self.install.jars.iter().chain([&self.install.dist_jar]).map(PathBuf::as_path);
+        in_lib.chain(referenced.iter().map(Path::new)).collect()
     }
 
     /// Of the first folder that has it in order, or else of the first that has it at all.
-    pub fn status(&self, folders: &[PathBuf]) -> Status {
+    pub fn status(&self, folders: &[PathBuf], check: Check) -> Status {
         let mut first_fault = None;
-        for status in folders.iter().filter_map(|folder| self.status_in(folder)) {
+        for status in folders.iter().filter_map(|folder| self.status_in(folder, check)) {
             if let Status::InUse { .. } = status {
                 return status;
             }
@@ -91,7 +106,7 @@ impl<'a> Archive<'a> {
         first_fault.unwrap_or(Status::Missing)
     }
 
-    fn status_in(&self, folder: &Path) -> Option<Status> {
+    fn status_in(&self, folder: &Path, check: Check) -> Option<Status> {
         let file = folder.join(&self.name);
         file.symlink_metadata().ok()?;
         let file = file.canonicalize().ok()?;
@@ -101,15 +116,32 @@ impl<'a> Archive<'a> {
         {
             return Some(Status::Untrusted { path });
         }
-        let sealed =
-            std::fs::read(seal).ok().and_then(|bytes| serde_json::from_slice::<Seal>(&bytes).ok());
-        let Some(sealed) = sealed else { return Some(Status::Damaged { file }) };
-        Some(match self.seal(sealed.kind, &file) {
-            now if now.archive != sealed.archive => Status::Damaged { file },
-            now if now.jdk != sealed.jdk => Status::JdkChanged,
-            now if now.jars != sealed.jars => Status::JarsChanged,
-            _ => Status::InUse { kind: sealed.kind, file },
+        let bytes = match std::fs::read(seal) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                return Some(Status::Unreadable { file });
+            }
+            Err(_) => return Some(Status::Damaged { file }),
+        };
+        Some(match serde_json::from_slice(&bytes) {
+            Ok(seal) => self.compare(&seal, file, check),
+            Err(error) if error.is_data() => Status::Outdated,
+            Err(_) => Status::Damaged { file },
         })
+    }
+
+    fn compare(&self, seal: &Seal, file: PathBuf, check: Check) -> Status {
+        let Sources { jdk, jars, referenced } = &seal.sources;
+        if !fingerprint::matches(jdk, &self.jdk_files(), check) {
+            return Status::JdkChanged;
+        }
+        if !fingerprint::matches(jars, &self.jars(referenced), check) {
+            return Status::JarsChanged;
+        }
+        if !fingerprint::matches(&seal.archive, &[&file], check) {
+            return Status::Damaged { file };
+        }
+        Status::InUse { kind: seal.kind, file }
     }
 }
 
@@ -124,24 +156,36 @@ pub fn status(
     let archive = cache::trained_as(role)
         .ok_or(Status::Missing)
         .and_then(|role| Archive::new(role, install, java, options, env));
-    archive.map_or_else(|status| status, |archive| archive.status(&folders(&install.home, env)))
+    archive.map_or_else(
+        |status| status,
+        |archive| archive.status(&folders(&install.home, env), Check::Quick),
+    )
 }
 
-/// Like the JVM, take whole seconds: an image's layers keep no finer time.
-fn state_of<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> String {
-    let mut state = Vec::new();
-    for file in files {
-        let (size, time) = file.metadata().map_or((0, 0), |found| (found.len(), found.mtime()));
-        state.extend(
-            [
-                file.file_name().unwrap_or_default().as_bytes(),
-                &size.to_le_bytes(),
-                &time.to_le_bytes(),
-            ]
-            .concat(),
-        );
+/// Who besides its owner may read an archive, which holds the constants of the jars' classes.
+pub enum Readers {
+    Everyone,
+    Group(u32),
+    NoOne,
+}
+
+/// Those who can read every one of the jars.
+pub fn readers(jars: &[&Path]) -> Readers {
+    let real_jars = Vec::from_iter(jars.iter().filter_map(|jar| jar.canonicalize().ok()));
+    let mut readers = Readers::Everyone;
+    for part in real_jars.iter().flat_map(|jar| jar.ancestors()) {
+        let Ok(found) = part.metadata() else { return Readers::NoOne };
+        let (for_others, for_group) = if found.is_dir() { (0o001, 0o010) } else { (0o004, 0o040) };
+        if found.mode() & for_others != 0 {
+            continue;
+        }
+        let is_second_group = matches!(readers, Readers::Group(group) if group != found.gid());
+        if found.mode() & for_group == 0 || is_second_group {
+            return Readers::NoOne;
+        }
+        readers = Readers::Group(found.gid());
     }
-    digest::short(&state)
+    readers
 }
 
 /// The part of a path without links that lets an unprivileged other user change what it names.

@@ -1,6 +1,7 @@
 //! Finds a Flink distribution, its jars and its release.
 
 use std::{
+    collections::HashSet,
     io::{self, Read},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -129,6 +130,30 @@ fn release_of(jar: &Path) -> Option<Release> {
             manifest.lines().find_map(|line| line.strip_prefix("Implementation-Version:"));
         Release::parse(version?.trim())
     })
+}
+
+/// The files that manifests add to the class path with `Class-Path`, whether or not they exist.
+pub fn referenced_jars(install: &Install) -> Vec<PathBuf> {
+    let mut unread = [&install.jars[..], std::slice::from_ref(&install.dist_jar)].concat();
+    let (mut read, mut referenced) = (HashSet::new(), Vec::new());
+    while let Some(jar) = unread.pop() {
+        // The JVM follows links before it resolves a name, and jars may name each other.
+        let Ok(real) = jar.canonicalize() else { continue };
+        if read.insert(real.clone()) {
+            let named = class_path_of(&real);
+            referenced.extend(named.clone());
+            unread.extend(named);
+        }
+    }
+    referenced
+}
+
+/// These are URLs, but the JVM archives classes only from those that are plain relative paths.
+fn class_path_of(jar: &Path) -> Vec<PathBuf> {
+    let manifest = manifest(jar).unwrap_or_default().replace("\r\n", "\n").replace("\n ", "");
+    let headers = manifest.lines().filter_map(|line| line.split_once(": "));
+    let lists = headers.filter(|(name, _)| name.eq_ignore_ascii_case("Class-Path"));
+    lists.flat_map(|(_, urls)| urls.split_whitespace()).map(|url| jar.with_file_name(url)).collect()
 }
 
 fn manifest(jar: &Path) -> Option<String> {

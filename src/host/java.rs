@@ -1,11 +1,15 @@
 //! Finds the Java that Flink is to run on, and its version.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     config::{Config, keys, unquote},
     diagnostic::{Diagnostic, Exit, Origin, Place, Result},
-    facts::{Environment, Java},
+    facts::{Environment, Java, Runtime},
 };
 
 /// `env.java.home`, else `JAVA_HOME`, else the `java` on `PATH`.
@@ -48,7 +52,7 @@ pub fn find(config: &Config, env: &Environment, warnings: &mut Vec<Diagnostic>) 
         Diagnostic::error(Exit::NotFound, "no-java", "cannot find Java")
             .help("set env.java.home or JAVA_HOME to the folder of a JDK, or put java on PATH")
     })?;
-    Ok(Java { major: major_version(&path), path, home: None })
+    Ok(identify(path, None))
 }
 
 fn in_home(home: &Path) -> Option<Java> {
@@ -56,16 +60,49 @@ fn in_home(home: &Path) -> Option<Java> {
     if !path.exists() {
         return None;
     }
-    let major = from_release_file(home).or_else(|| major_version(&path));
-    Some(Java { path, home: Some(home.into()), major })
+    Some(identify(path, Some(home)))
 }
 
-fn major_version(java: &Path) -> Option<u32> {
+fn identify(path: PathBuf, home: Option<&Path>) -> Java {
+    let jdk = own_jdk(&path);
+    let stated = match (&jdk, home) {
+        // JDK 8 keeps its runtime one level down.
+        (Some(jdk), _) if jdk.ends_with("jre") => jdk.parent().and_then(from_release_file),
+        (Some(jdk), _) => from_release_file(jdk),
+        // In a folder made for a wrapper, the file can only be about that wrapper.
+        (None, Some(home)) if !has_class_library(home) => from_release_file(home),
+        (None, _) => None,
+    };
+    let major = stated.or_else(|| major_of(ask_version(&path)?.split_once(" version ")?.1));
+    let runtime = match jdk {
+        Some(jdk) if jdk.join("lib/j9vm").exists() => Runtime::OtherJvm,
+        Some(jdk) => Runtime::HotSpot(jdk),
+        None => Runtime::Wrapper,
+    };
+    Java { path, home: home.map(PathBuf::from), major, runtime }
+}
+
+/// The JDK whose own program this is, through any links. None for a wrapper.
+fn own_jdk(java: &Path) -> Option<PathBuf> {
     let real = java.canonicalize().ok()?;
-    let home = real.parent()?.parent()?;
-    // JDK 8 keeps its runtime one level down.
-    let home = if home.ends_with("jre") { home.parent()? } else { home };
-    from_release_file(home).or_else(|| ask(java))
+    let jdk = real.parent()?.parent()?;
+    let mut magic = [0; 4];
+    File::open(&real).ok()?.read_exact(&mut magic).ok()?;
+    let is_own = real.ends_with("bin/java") && magic == *b"\x7fELF" && has_class_library(jdk);
+    is_own.then(|| jdk.into())
+}
+
+fn has_class_library(folder: &Path) -> bool {
+    ["lib/modules", "lib/rt.jar", "jre/lib/rt.jar"].iter().any(|file| folder.join(file).exists())
+}
+
+/// For the JVMs whose files look like HotSpot's. It takes too long for a launch.
+pub fn confirm_hotspot(java: &mut Java) {
+    if matches!(java.runtime, Runtime::HotSpot(_))
+        && ask_version(&java.path).is_some_and(|answer| !answer.contains(" Server VM"))
+    {
+        java.runtime = Runtime::OtherJvm;
+    }
 }
 
 fn from_release_file(home: &Path) -> Option<u32> {
@@ -73,13 +110,12 @@ fn from_release_file(home: &Path) -> Option<u32> {
     major_of(text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="))?)
 }
 
-fn ask(java: &Path) -> Option<u32> {
+fn ask_version(java: &Path) -> Option<String> {
     // These could load agents, which bind ports or wait for a debugger.
     let agents = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
     let command =
         agents.iter().fold(duct::cmd!(java, "-version"), |command, name| command.env_remove(name));
-    let output = command.stdin_null().stderr_to_stdout().read().ok()?;
-    major_of(output.split_once(" version ")?.1)
+    command.stdin_null().stderr_to_stdout().read().ok()
 }
 
 /// Of `"1.8.0_412"` or `"21.0.3"`.

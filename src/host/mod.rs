@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod config_file;
 pub mod container;
+pub mod fingerprint;
 pub mod hadoop;
 pub mod install;
 pub mod java;

@@ -3,16 +3,19 @@
 use std::{
     fs::{DirBuilder, Permissions},
     io,
-    os::unix::fs::{DirBuilderExt, PermissionsExt},
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, chown},
     path::{Path, PathBuf},
 };
 
 use nix::unistd::{AccessFlags, access};
 
 use crate::{
-    cache::{Kind, TRAINED},
+    cache::{Kind, Seal, Sources, TRAINED},
     diagnostic::{Diagnostic, Result},
-    host::cache::{Archive, SEAL_EXTENSION, open_to_others},
+    host::{
+        cache::{Archive, Readers, SEAL_EXTENSION, SYSTEM_FOLDER, open_to_others, readers},
+        fingerprint,
+    },
 };
 
 /// For each role. Several JDKs or configurations may share a folder, and old ones must not pile up.
@@ -49,16 +52,49 @@ impl CacheFolder {
     }
 
     /// Until the seal follows the archive, a launch finds that they disagree and uses neither.
-    pub fn store(&self, archive: &Archive, kind: Kind, built: &Path) -> io::Result<()> {
-        let seal = built.with_extension(SEAL_EXTENSION);
-        fs_err::write(&seal, serde_json::to_vec(&archive.seal(kind, built))?)?;
-        for file in [built, &seal] {
-            fs_err::set_permissions(file, Permissions::from_mode(0o644))?;
-            fs_err::File::open(file)?.sync_all()?;
-            fs_err::rename(file, self.path.join(file.file_name().unwrap_or_default()))?;
-        }
+    pub fn store(
+        &self,
+        archive: &Archive,
+        kind: Kind,
+        sources: &Sources,
+        built: &Path,
+    ) -> io::Result<()> {
+        share(built, &readers(&archive.jars(&sources.referenced)))?;
+        self.move_in(built)?;
+        self.seal(archive, kind, sources)?;
         keep_newest(&self.path, archive.role.service(), ARCHIVES_KEPT)
     }
+
+    /// Vouches for an archive that is in its place, since moving it would change its stamp.
+    pub fn seal(&self, archive: &Archive, kind: Kind, sources: &Sources) -> io::Result<()> {
+        let (file, readers) =
+            (self.path.join(&archive.name), readers(&archive.jars(&sources.referenced)));
+        share(&file, &readers)?;
+        let seal = Seal { kind, sources: sources.clone(), archive: fingerprint::take(&[&file]) };
+        let draft = self.scratch.join(&archive.name).with_extension(SEAL_EXTENSION);
+        fs_err::write(&draft, serde_json::to_vec(&seal)?)?;
+        share(&draft, &readers)?;
+        self.move_in(&draft)
+    }
+
+    fn move_in(&self, file: &Path) -> io::Result<()> {
+        fs_err::File::open(file)?.sync_all()?;
+        fs_err::rename(file, self.path.join(file.file_name().unwrap_or_default()))
+    }
+}
+
+/// Changes only what differs: in an image, any change copies the whole file into a new layer.
+fn share(file: &Path, readers: &Readers) -> io::Result<()> {
+    let found = fs_err::metadata(file)?;
+    let mode = match *readers {
+        Readers::Everyone => 0o644,
+        Readers::Group(id) if found.gid() == id || chown(file, None, Some(id)).is_ok() => 0o640,
+        Readers::Group(_) | Readers::NoOne => 0o600,
+    };
+    if found.mode() & 0o777 == mode {
+        return Ok(());
+    }
+    fs_err::set_permissions(file, Permissions::from_mode(mode))
 }
 
 impl Drop for CacheFolder {
@@ -75,7 +111,9 @@ fn create(folder: &Path) -> io::Result<PathBuf> {
         return Err(io::Error::other(format!("another user can write to {}", path.display())));
     }
     if !folder.exists() {
-        DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
+        // A missing ~/.cache is private: other programs will keep their files in it.
+        let above = if folder == Path::new(SYSTEM_FOLDER) { 0o755 } else { 0o700 };
+        DirBuilder::new().recursive(true).mode(above).create(folder)?;
         // Whatever the umask, the user who runs Flink must be able to read what root has built.
         fs_err::set_permissions(folder, Permissions::from_mode(0o755))?;
     }

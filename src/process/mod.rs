@@ -14,6 +14,7 @@ pub mod stock_run;
 pub mod stop;
 pub mod trainee;
 pub mod training;
+mod training_key;
 
 use std::io::{self, ErrorKind};
 

@@ -47,11 +47,10 @@ pub fn is_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
-/// Gives this thread and its children a loopback of their own, where the kernel allows it. Flink
-/// runs whatever job it is sent, and another user must not get to run one as root.
-pub fn leave_the_network() -> io::Result<()> {
+/// Gives this thread and its children a loopback of their own. False where the kernel refuses.
+pub fn leave_the_network() -> io::Result<bool> {
     if unshare(CloneFlags::CLONE_NEWNET).is_err() {
-        return Ok(());
+        return Ok(false);
     }
     let socket = UdpSocket::bind("0.0.0.0:0")?;
     // SAFETY: all zeros is a valid request, and the call only reads it.
@@ -61,7 +60,8 @@ pub fn leave_the_network() -> io::Result<()> {
         request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
         libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request)
     };
-    Ok(nix::errno::Errno::result(status).map(drop)?)
+    nix::errno::Errno::result(status)?;
+    Ok(true)
 }
 
 pub struct Trainee {

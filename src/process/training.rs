@@ -9,7 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::trainee::Trainee;
+use super::{
+    trainee::{self, Trainee},
+    training_key,
+};
 use crate::{
     cache::Kind,
     cli::RoleArguments,
@@ -33,7 +36,7 @@ pub struct Training<'a> {
 }
 
 impl<'a> Training<'a> {
-    /// Writes the cluster's files into `folder`.
+    /// Writes the cluster's files into `folder`. The calling thread may leave the network for good.
     pub fn new(
         archives: &'a [Archive],
         kind: Kind,
@@ -42,7 +45,12 @@ impl<'a> Training<'a> {
         folder: &'a Path,
     ) -> Result<Self> {
         let hostname = nix::unistd::gethostname().unwrap_or_default();
-        let (release, settings) = (install.release, settings()?);
+        // Flink runs whatever job it is sent, and another user must not get to run one as this one.
+        let needs_key = !trainee::leave_the_network()?;
+        let (release, mut settings) = (install.release, settings()?);
+        if needs_key {
+            settings += &training_key::settings();
+        }
         let format = Format::shipped_with(release);
         let hosts = format!("127.0.0.1 localhost {}\n", hostname.display());
         let files = [
@@ -69,6 +77,9 @@ impl<'a> Training<'a> {
             hadoop: Hadoop::default(),
             opt_jars: Vec::new(),
         };
+        if needs_key {
+            training_key::create(&facts, folder)?;
+        }
         let config = Config::parse(release, format, format.file_name(), settings.as_bytes())?;
         Ok(Training { archives, kind, folder, config, facts })
     }
@@ -156,6 +167,7 @@ impl<'a> Training<'a> {
             let start = [
                 plan.java.command().into(),
                 "-Xmx512m".into(),
+                "-XX:+PerfDisableSharedMem".into(),
                 "-classpath".into(),
                 plan.class_path.joined(),
             ];

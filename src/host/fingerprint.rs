@@ -1,0 +1,83 @@
+//! Tells whether files still have the content that they had, mostly without reading them.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Seek, SeekFrom},
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    path::Path,
+};
+
+use crate::{cache::Fingerprint, digest};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Check {
+    /// Reads the files only if they were written to, copied or replaced.
+    Quick,
+    /// Always reads them, and so finds what a failing disk has changed.
+    Thorough,
+}
+
+pub fn take(files: &[impl AsRef<Path>]) -> Fingerprint {
+    // The stamps come first, so that a write during the reading outdates them.
+    let (listing, stamps) = listing_and_stamps(files);
+    Fingerprint { listing, stamps, content: content(files) }
+}
+
+pub fn matches(sealed: &Fingerprint, files: &[impl AsRef<Path>], check: Check) -> bool {
+    let (listing, stamps) = listing_and_stamps(files);
+    if listing != sealed.listing {
+        return false;
+    }
+    let is_untouched = stamps.is_some() && stamps == sealed.stamps;
+    (is_untouched && check == Check::Quick) || content(files) == sealed.content
+}
+
+fn listing_and_stamps(files: &[impl AsRef<Path>]) -> (String, Option<String>) {
+    let (mut listing, mut stamps, mut has_exact_times) = (Vec::new(), Vec::new(), true);
+    for file in files.iter().map(AsRef::as_ref) {
+        listing.extend(file.file_name().unwrap_or_default().as_bytes());
+        let Ok(found) = file.metadata() else { continue };
+        listing.extend(found.len().to_le_bytes());
+        listing.extend(found.mtime().to_le_bytes());
+        stamps.extend(found.ino().to_le_bytes());
+        stamps.extend(found.ctime().to_le_bytes());
+        stamps.extend(found.ctime_nsec().to_le_bytes());
+        // A whole second is too coarse, or was chosen by whoever built a read-only file system.
+        has_exact_times &= found.ctime_nsec() != 0;
+    }
+    (digest::short(&listing), has_exact_times.then(|| digest::short(&stamps)))
+}
+
+fn content(files: &[impl AsRef<Path>]) -> String {
+    let checksums =
+        files.iter().flat_map(|file| checksum(file.as_ref()).unwrap_or(0).to_le_bytes());
+    digest::short(&Vec::from_iter(checksums))
+}
+
+/// A container pays for this at every start. CRC-32 runs at the speed of memory, and is enough:
+/// whoever could forge a file could as well replace the code in it.
+fn checksum(path: &Path) -> io::Result<u32> {
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(central_directory(path).unwrap_or(0)))?;
+    let (mut reader, mut crc) =
+        (BufReader::with_capacity(128 << 10, file), crc32fast::Hasher::new());
+    loop {
+        let length = reader.fill_buf()?.len();
+        if length == 0 {
+            return Ok(crc.finalize());
+        }
+        crc.update(reader.buffer());
+        reader.consume(length);
+    }
+}
+
+/// Where a jar's list of entries starts. It holds a checksum of each.
+fn central_directory(path: &Path) -> Option<u64> {
+    if path.extension()? != "jar" {
+        return None;
+    }
+    let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
+    Some(
+        rawzip::ZipArchive::from_file(File::open(path).ok()?, &mut buffer).ok()?.directory_offset(),
+    )
+}
