@@ -7,6 +7,8 @@ use std::{
     path::Path,
 };
 
+use nix::sys::statvfs::{FsFlags, statvfs};
+
 use crate::{cache::Fingerprint, digest};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +22,7 @@ pub enum Check {
 pub fn take(files: &[impl AsRef<Path>]) -> Fingerprint {
     // The stamps come first, so that a write during the reading outdates them.
     let (listing, stamps) = listing_and_stamps(files);
+    let stamps = if files.iter().any(has_made_up_stamp) { None } else { Some(stamps) };
     Fingerprint { listing, stamps, content: content(files) }
 }
 
@@ -28,12 +31,12 @@ pub fn matches(sealed: &Fingerprint, files: &[impl AsRef<Path>], check: Check) -
     if listing != sealed.listing {
         return false;
     }
-    let is_untouched = stamps.is_some() && stamps == sealed.stamps;
+    let is_untouched = sealed.stamps == Some(stamps);
     (is_untouched && check == Check::Quick) || content(files) == sealed.content
 }
 
-fn listing_and_stamps(files: &[impl AsRef<Path>]) -> (String, Option<String>) {
-    let (mut listing, mut stamps, mut has_exact_times) = (Vec::new(), Vec::new(), true);
+fn listing_and_stamps(files: &[impl AsRef<Path>]) -> (String, String) {
+    let (mut listing, mut stamps) = (Vec::new(), Vec::new());
     for file in files.iter().map(AsRef::as_ref) {
         listing.extend(file.file_name().unwrap_or_default().as_bytes());
         let Ok(found) = file.metadata() else { continue };
@@ -42,10 +45,14 @@ fn listing_and_stamps(files: &[impl AsRef<Path>]) -> (String, Option<String>) {
         stamps.extend(found.ino().to_le_bytes());
         stamps.extend(found.ctime().to_le_bytes());
         stamps.extend(found.ctime_nsec().to_le_bytes());
-        // A whole second is too coarse, or was chosen by whoever built a read-only file system.
-        has_exact_times &= found.ctime_nsec() != 0;
     }
-    (digest::short(&listing), has_exact_times.then(|| digest::short(&stamps)))
+    (digest::short(&listing), digest::short(&stamps))
+}
+
+/// The builder of an image such as a SquashFS picks inodes and times, and may pick the same again.
+fn has_made_up_stamp(file: &impl AsRef<Path>) -> bool {
+    file.as_ref().metadata().is_ok_and(|found| found.ctime_nsec() == 0)
+        && statvfs(file.as_ref()).is_ok_and(|system| system.flags().contains(FsFlags::ST_RDONLY))
 }
 
 fn content(files: &[impl AsRef<Path>]) -> String {
