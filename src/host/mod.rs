@@ -4,6 +4,7 @@ pub mod bypassed;
 pub mod cache;
 pub mod config_file;
 pub mod container;
+pub mod fingerprint;
 pub mod flink_process;
 pub mod hadoop;
 pub mod install;
