@@ -25,14 +25,19 @@ cached() {
   echo "$target"
 }
 
-# unpack_debian FOLDER PACKAGE...: for a BUILD. With package lists of our own it needs no root.
+# unpack_debian FOLDER PACKAGE: for a BUILD. Unpacks the package and those of its dependencies that
+# this machine lacks. With package lists of our own it needs no root.
 unpack_debian() {
+  if ! command -v apt-get >/dev/null; then
+    echo "the tests need what Debian calls $2: install it" >&2
+    exit 1
+  fi
   local deb apt=(apt-get -qq -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch"
-    -o "APT::Sandbox::User=$(id -un)")
-  mkdir -p "$scratch/lists/partial" "$1"
+    -o "Dir::Log=$scratch" -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true)
+  mkdir -p "$scratch"/{lists,archives}/partial "$1"
   "${apt[@]}" update >&2
-  (cd "$scratch" && "${apt[@]}" download "${@:2}" >&2)
-  for deb in "$scratch"/*.deb; do dpkg -x "$deb" "$1"; done
+  "${apt[@]}" install --download-only --reinstall --no-install-recommends "$2" >&2
+  for deb in "$scratch"/archives/*.deb; do dpkg -x "$deb" "$1"; done
 }
 
 # install_conda FOLDER PACKAGE: for a BUILD.
