@@ -85,10 +85,17 @@ fn server(context: Context, role: Role, server: ServerArgs) -> Result<Exit> {
     }
 }
 
-/// For work that waits on other processes. The results keep the order of the items.
+/// For a few items whose work waits on other processes. The results keep the order of the items.
+/// An item for which no thread can be started is worked on by the caller's.
 fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let work = &work;
     std::thread::scope(|scope| {
-        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
-        threads.into_iter().map(|thread| thread.join().expect("a worker panicked")).collect()
+        let spawn = |item| std::thread::Builder::new().spawn_scoped(scope, move || work(item));
+        let threads: Vec<_> = items.iter().map(spawn).collect();
+        let results = threads.into_iter().zip(items).map(|(thread, item)| match thread {
+            Ok(thread) => thread.join().expect("a worker panicked"),
+            Err(_) => work(item),
+        });
+        results.collect()
     })
 }
