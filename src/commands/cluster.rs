@@ -1,6 +1,8 @@
 //! `cluster start`, `cluster stop` and `cluster status`.
 
-use std::ffi::OsString;
+mod remote;
+
+use std::collections::HashMap;
 
 use serde::Serialize;
 
@@ -14,17 +16,15 @@ use crate::{
     cache,
     cli::{ClusterArgs, ClusterVerb, Setting, Verb, Waiting},
     cluster::{self, Member},
-    config::{Config, keys},
     diagnostic::{Diagnostic, Exit, Result},
     host,
-    plan::words::{self, Scope, Syntax},
     process::{daemon::Daemon, ready::Until, ssh::Ssh},
     render::style::{GREEN, RED, YELLOW, paint},
     role::Role,
 };
 
-/// More connections than this at once would only strain the host that opens them.
-const HOSTS_AT_ONCE: usize = 64;
+/// The result of a start after which nobody could tell whether the JVM is up.
+const UNCONFIRMED: &str = "unconfirmed";
 
 struct Cluster<'a> {
     context: &'a Context,
@@ -85,6 +85,7 @@ fn table(outcomes: &[Outcome]) -> String {
     let width = outcomes.iter().map(|outcome| outcome.host.len()).max().unwrap_or(0);
     let row = |Outcome { host, role, result, pids, exit }: &Outcome| {
         let style = match exit {
+            Exit::Done if *result == UNCONFIRMED => YELLOW,
             Exit::Done => GREEN,
             Exit::NotRunning => YELLOW,
             _ => RED,
@@ -114,7 +115,7 @@ impl<'a> Cluster<'a> {
         let version =
             context.options.flink_version.map(|release| format!("--flink-version={release}"));
         let ssh = Ssh {
-            ssh_options: ssh_options(context, &config)?,
+            ssh_options: remote::ssh_options(context, &config)?,
             launcher: std::env::current_exe()?,
             launcher_options: version
                 .into_iter()
@@ -228,38 +229,6 @@ impl<'a> Cluster<'a> {
         }
         Ok(outcomes)
     }
-
-    /// Nothing for members that are all local.
-    fn over_ssh(&self, members: &[Member], verb: Verb, no_wait: bool) -> Vec<Outcome> {
-        if cluster::all_local(members) {
-            return Vec::new();
-        }
-        let (role, count) = (members[0].role.command(), members.len());
-        output::progress(format!("Running `{role} {}` over ssh, {count} in all ...", verb.name()));
-        let timeout = self.waiting.timeout.map(|seconds| format!("--timeout={seconds}"));
-        let flags: Vec<_> = timeout
-            .into_iter()
-            .chain(no_wait.then(|| "--no-wait".into()))
-            .map(OsString::from)
-            .collect();
-        let ask = |member: &Member| {
-            let answer = self.ssh.run(member, verb, &flags);
-            // A login script may print before the report does.
-            let (other, report) =
-                answer.stdout.split_at(answer.stdout.rfind("{\n").unwrap_or(answer.stdout.len()));
-            for line in other.lines().chain(answer.stderr.lines()) {
-                output::progress(format!("{}: {line}", member.host));
-            }
-            let report: serde_json::Value = serde_json::from_str(report).unwrap_or_default();
-            Outcome::new(
-                member,
-                verb,
-                answer.exit,
-                serde_json::from_value(report["pids"].clone()).ok(),
-            )
-        };
-        members.chunks(HOSTS_AT_ONCE).flat_map(|chunk| super::in_parallel(chunk, ask)).collect()
-    }
 }
 
 /// Whether what a JobManager does after it opens its first port takes less time than the whole
@@ -272,11 +241,16 @@ fn finishes_quickly(jobmanager: &Prepared) -> bool {
 
 /// A host that is listed several times needs as many daemons. Its last line takes any extra ones.
 fn share_out(members: &[Member], outcomes: &mut [Outcome]) {
+    let is_local = cluster::all_local(members);
+    let hosts: Vec<_> =
+        members.iter().map(|member| if is_local { "localhost" } else { &member.host }).collect();
+    let last_lines: HashMap<_, _> = hosts.iter().zip(0..).collect();
+    let mut lines_seen = HashMap::new();
     for (index, (member, outcome)) in members.iter().zip(outcomes).enumerate() {
-        let same_host = |other: &&Member| other.host == member.host || cluster::all_local(members);
-        let earlier = members[..index].iter().filter(same_host).count();
-        let share = if members[index + 1..].iter().any(|m| same_host(&m)) { 1 } else { usize::MAX };
-        let pids: Vec<_> = outcome.pids.iter().copied().skip(earlier).take(share).collect();
+        let earlier = lines_seen.entry(hosts[index]).or_insert(0);
+        let share = if last_lines[&hosts[index]] == index { usize::MAX } else { 1 };
+        let pids: Vec<_> = outcome.pids.iter().copied().skip(*earlier).take(share).collect();
+        *earlier += 1;
         let exit = if outcome.exit == Exit::Done && pids.is_empty() {
             Exit::NotRunning
         } else {
@@ -284,11 +258,4 @@ fn share_out(members: &[Member], outcomes: &mut [Outcome]) {
         };
         *outcome = Outcome::new(member, Verb::Status, exit, Some(pids));
     }
-}
-
-fn ssh_options(context: &Context, config: &Config) -> Result<Vec<OsString>> {
-    let text =
-        config.script_value(&context.env, "FLINK_SSH_OPTS", keys::SSH_OPTS).unwrap_or_default();
-    words::split(&text, Syntax::Quotes, Scope { variables: &context.env, shell: None })
-        .map_err(|_| Diagnostic::config("bad-value", "a quote in env.ssh.opts is never closed"))
 }

@@ -1,8 +1,15 @@
-//! Runs a role's verb on another host.
+//! Runs a role's verb on other hosts.
+
+mod connection;
+mod transcript;
+mod window;
 
 use std::{ffi::OsString, path::PathBuf};
 
-use crate::{cli::Verb, cluster::Member, diagnostic::Exit, plan::concat, render::shell};
+pub use transcript::{Reply, Transcript};
+pub use window::{Event, Visit, visit_all};
+
+use crate::{cli::Verb, cluster::Member, plan::concat, render::shell};
 
 /// As with the scripts, Flink has the same path on every host.
 pub struct Ssh {
@@ -16,70 +23,64 @@ pub struct Ssh {
     pub settings: Vec<OsString>,
 }
 
-pub struct Answer {
-    pub exit: Exit,
-    pub stdout: String,
-    pub stderr: String,
-}
-
 impl Ssh {
-    pub fn run(&self, member: &Member, verb: Verb, flags: &[OsString]) -> Answer {
-        let remote = ["-n".into()].into_iter().chain(self.ssh_options.clone());
-        let remote =
-            remote.chain([(&member.host).into(), "--".into(), self.command(member, verb, flags)]);
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end().to_owned();
-        match duct::cmd("ssh", remote).stdout_capture().stderr_capture().unchecked().run() {
-            Ok(output) => {
-                let exit = match output.status.code() {
-                    Some(0) => Exit::Done,
-                    Some(3) if verb == Verb::Status => Exit::NotRunning,
-                    _ => Exit::Failed,
-                };
-                Answer { exit, stdout: text(&output.stdout), stderr: text(&output.stderr) }
-            }
-            Err(error) => Answer {
-                exit: Exit::Failed,
-                stdout: String::new(),
-                stderr: format!("cannot run ssh: {error}"),
-            },
+    /// One command for all the lines that name a host. The host's own shell, which may be csh,
+    /// only announces the login and runs a login bash, which sets JAVA_HOME and its kin.
+    pub fn visit<'a>(&self, members: &[&'a Member], verb: Verb, flags: &[OsString]) -> Visit<'a> {
+        let mut script = OsString::from("set +e; ");
+        if let Some(folder) = &self.conf_dir {
+            script.push(concat(&[
+                &"export FLINK_CONF_DIR=",
+                &shell::quote_os(folder.as_ref()),
+                &"; ",
+            ]));
         }
+        script.push(self.run_function(members[0], verb, flags));
+        for (index, member) in members.iter().enumerate() {
+            script.push(format!(" run {index}"));
+            // JVMs start side by side, while each stop must see what the last one left.
+            if verb == Verb::Start {
+                script.push(concat(&[&" ", &shell::join(&member.arguments), &" &"]));
+            } else {
+                script.push(";");
+            }
+        }
+        script.push(" wait");
+        let command = concat(&[
+            &format!("echo; echo {}; /bin/bash -l -c ", transcript::LOGGED_IN),
+            &shell::quote_os(&script),
+        ]);
+        Visit { host: &members[0].host, command, replies: members.len() }
     }
 
-    /// A login shell sets JAVA_HOME and its kin. A host that lacks the launcher runs the script.
-    fn command(&self, member: &Member, verb: Verb, flags: &[OsString]) -> OsString {
-        let own = if verb == Verb::Start { &member.arguments[..] } else { &[] };
+    /// Defines `run INDEX ARGUMENTS...`, which prints one reply. A host that lacks the launcher
+    /// runs the script, and its reply holds no report.
+    fn run_function(&self, member: &Member, verb: Verb, flags: &[OsString]) -> OsString {
         let launcher = [
             &[self.launcher.clone().into(), "--flink-home".into(), self.home.clone().into()][..],
             &self.launcher_options,
             &[member.role.command().into(), verb.name().into()],
             flags,
-            own,
-            &self.settings,
         ];
-        let script = self.home.join("bin").join(member.role.script());
-        let script = [
-            &["nohup".into(), "bash".into(), script.into(), verb.name().into()][..],
-            own,
-            &self.settings,
-        ];
-        let otherwise = match verb {
-            Verb::Status => {
-                "echo flink-launcher is not installed on this host >&2; exit 127".into()
-            }
-            _ => concat(&[&"exec ", &shell::join(script.concat())]),
+        let arguments = concat(&[&r#" "${@:2}" "#, &shell::join(&self.settings)]);
+        let otherwise = if verb == Verb::Status {
+            "echo flink-launcher is not installed on this host >&2; false".into()
+        } else {
+            let script = self.home.join("bin").join(member.role.script());
+            let script = shell::quote_os(script.as_ref());
+            concat(&[&"nohup bash ", &script, &" ", &verb.name(), &arguments, &" >&2"])
         };
-        let conf_dir = self.conf_dir.as_ref().map(|folder| {
-            concat(&[&"export FLINK_CONF_DIR=", &shell::quote_os(folder.as_ref()), &"; "])
-        });
-        let test = concat(&[&"test -x ", &shell::quote_os(self.launcher.as_ref())]);
-        let line = concat(&[
-            &conf_dir.unwrap_or_default(),
-            &test,
-            &" && exec ",
+        concat(&[
+            &"run() { local report=; if test -x ",
+            &shell::quote_os(self.launcher.as_ref()),
+            &"; then report=$(",
             &shell::join(launcher.concat()),
-            &"; ",
+            &arguments,
+            &"); else ",
             &otherwise,
-        ]);
-        shell::join(["/bin/bash".into(), "-l".into(), "-c".into(), line])
+            &r#"; fi; report="$1 $? ${report//[[:cntrl:]]/}"; "#,
+            // One write, so that two replies cannot mix.
+            &format!(r#"echo "{} $report"; }}; echo;"#, transcript::REPLY),
+        ])
     }
 }
