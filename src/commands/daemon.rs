@@ -53,7 +53,7 @@ pub fn start(
 ) -> Result<Exit> {
     let prepared = prepare(context, role, arguments)?;
     let mut daemons = spawn(&prepared)?;
-    let is_up = !waiting.no_wait && wait_until_up(&mut daemons, waiting)?;
+    let is_up = if waiting.no_wait { None } else { Some(wait_until_up(&mut daemons, waiting)?) };
     if context.options.json {
         let pids: Vec<_> = daemons.iter().map(|daemon| daemon.pid().as_raw()).collect();
         output::json(&json!({ "role": role.command(), "pids": pids, "up": is_up }))?;

@@ -132,7 +132,9 @@ impl<'a> Archive<'a> {
 
     fn compare(&self, seal: &Seal, file: PathBuf, check: Check) -> Status {
         let Sources { jdk, jars, referenced } = &seal.sources;
-        if !fingerprint::matches(jdk, &self.jdk_files(), check) {
+        // The JVM itself knows its build, and reading the JDK would cost a container 13 ms a start.
+        let jdk_check = if check == Check::Quick { Check::Listing } else { check };
+        if !fingerprint::matches(jdk, &self.jdk_files(), jdk_check) {
             return Status::JdkChanged;
         }
         if !fingerprint::matches(jars, &self.jars(referenced), check) {

@@ -13,6 +13,8 @@ use crate::{cache::Fingerprint, digest};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Check {
+    /// Goes by names, sizes and times alone.
+    Listing,
     /// Reads the files only if they were written to, copied or replaced.
     Quick,
     /// Always reads them, and so finds what a failing disk has changed.
@@ -31,8 +33,11 @@ pub fn matches(sealed: &Fingerprint, files: &[impl AsRef<Path>], check: Check) -
     if listing != sealed.listing {
         return false;
     }
-    let is_untouched = sealed.stamps == Some(stamps);
-    (is_untouched && check == Check::Quick) || content(files) == sealed.content
+    match check {
+        Check::Listing => true,
+        Check::Quick if sealed.stamps == Some(stamps) => true,
+        Check::Quick | Check::Thorough => content(files) == sealed.content,
+    }
 }
 
 fn listing_and_stamps(files: &[impl AsRef<Path>]) -> (String, String) {

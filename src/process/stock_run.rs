@@ -4,6 +4,7 @@ use std::{
     ffi::{OsStr, OsString},
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use tempfile::TempDir;
@@ -47,19 +48,20 @@ impl Recorder {
     ) -> Result<std::result::Result<JvmCommand, String>> {
         check_not_interrupted()?;
         fs_err::create_dir(pid_dir)?;
-        let output = duct::cmd("bash", [script.into()].iter().chain(arguments))
+        // Unlike duct, this reads the output without a thread.
+        let output = Command::new("bash")
+            .arg(script)
+            .args(arguments)
+            .env_clear()
+            .envs(env.iter())
             .env("BASH_ENV", self.0.path().join("hook"))
             .env("COMPARE_DIR", pid_dir)
             .env("JAVA_TOOL_OPTIONS", TRIPWIRE)
-            .full_env(env.iter())
-            .stdin_null()
-            .stderr_to_stdout()
-            .stdout_capture()
-            .unchecked()
-            .run()?;
+            .output()?;
         check_not_interrupted()?;
         let Ok(argv) = read_list(&pid_dir.join("argv")) else {
-            let said = String::from_utf8_lossy(&output.stdout);
+            let said = [output.stdout, output.stderr].concat();
+            let said = String::from_utf8_lossy(&said);
             let telling = said.lines().find(|line| line.contains("ERROR")).or(said.lines().last());
             return Ok(Err(secret::mask_text(telling.unwrap_or("it started no JVM"))));
         };

@@ -90,7 +90,8 @@ fn it_fits_100_columns_with_and_without_colour() {
 fn it_needs_neither_flink_nor_java_nor_a_file() {
     let sandbox = Sandbox::fake("2.3.0");
     let mut command = sandbox.launcher(&["explain", "-Dtaskmanager.memory.process.size=1728m"]);
-    let text = sandbox.succeed(command.env_clear().env("FLINK_HOME", "nowhere"));
+    let text =
+        sandbox.succeed(command.env_clear().env("PATH", "nowhere").env("FLINK_HOME", "nowhere"));
     assert!(text.contains("-Xmx536870902") && text.contains("not found on this machine"), "{text}");
 }
 

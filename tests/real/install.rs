@@ -234,3 +234,11 @@ fn a_client_runs_without_any_variable() {
     });
     assert_eq!(ours, stock);
 }
+
+#[test]
+fn compare_needs_no_thread() {
+    let sandbox = Sandbox::real("2.3", 17);
+    // No stack of this size can be mapped.
+    sandbox
+        .succeed(sandbox.launcher(&["compare"]).env("RUST_MIN_STACK", (1_u64 << 60).to_string()));
+}

@@ -232,8 +232,9 @@ fn assert_only_its_key_admits_to_the_cluster(release: &str, jdk: u32) {
     let network = |pid: Pid| fs::read_link(format!("/proc/{pid}/ns/net")).unwrap();
     assert_eq!(network(trainees(&sandbox)[0]), network(Pid::this()));
     let ports = wait_for("REST, blobs, data, and RPC and metrics twice", || {
-        let ports =
-            Vec::from_iter(trainees(&sandbox).into_iter().flat_map(procfs::listening_ports));
+        let ports = Vec::from_iter(
+            trainees(&sandbox).into_iter().filter_map(procfs::listening_ports).flatten(),
+        );
         (ports.len() >= 7).then_some(ports)
     });
 
