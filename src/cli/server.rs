@@ -16,7 +16,7 @@ pub struct ServerArgs {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Verb {
-    /// Start it in the background, and return once it listens
+    /// Start it in the background, and return once it is up
     Start,
     /// Become the JVM
     StartForeground,
@@ -55,10 +55,10 @@ pub enum ClusterVerb {
 
 #[derive(Clone, Copy, Debug, Default, Args)]
 pub struct Waiting {
-    /// Return from `start` without waiting for the JVM to listen
+    /// Return from `start` without waiting for the JVM to be up
     #[arg(long)]
     pub no_wait: bool,
-    /// How long `start` waits for the JVM to listen [default: 120], and `stop` before it sends
+    /// How long `start` waits for the JVM to be up [default: 120], and `stop` before it sends
     /// KILL [default: 10]
     #[arg(long, value_name = "SECONDS")]
     pub timeout: Option<u32>,

@@ -67,8 +67,6 @@ pub fn of_config(config: &Config, facts: &Facts) -> Environment {
     if has(Feature::StandardConfigFile) {
         variables.set("CONF_FILE", config_file);
         variables.set("DEFAULT_ENV_LOG_LEVEL", "INFO");
-        let major = facts.java.major.map(|major| major.to_string());
-        variables.set("JAVA_SPEC_VERSION", major.unwrap_or_default());
     } else {
         variables.set("YAML_CONF", config_file);
         variables.set("FLINK_CONF_FILE", config.format.file_name());

@@ -31,7 +31,7 @@ pub fn explain(comparison: &mut Comparison, plan: &Plan) {
     let (args, opts): (Vec<_>, Vec<_>) = (texts(&plan.options.args), texts(&plan.options.opts));
     let mut rules = Rules { comparison, plan, all: [args, opts.clone()].concat(), opts };
     rules.fixed_words();
-    rules.kept_marks();
+    rules.misread_values();
     rules.unexpanded_text(&variables);
     rules.blanks();
     rules.patterns_and_expansions();
@@ -88,12 +88,19 @@ impl Rules<'_> {
         }
     }
 
-    /// A CR, or the quotes around a value.
-    fn kept_marks(&mut self) {
+    /// Values that the script misreads.
+    fn misread_values(&mut self) {
         for word in self.stock(|word| word.contains('\r')) {
             let clean = word.replace('\r', "");
             let ours = if clean.is_empty() { vec![] } else { vec![clean] };
             self.explain(Cause::CarriageReturn, vec![word], ours);
+        }
+        for word in self.ours(|word| !word.is_ascii()) {
+            self.explain(
+                Cause::NonAscii,
+                vec![word.replace(|c: char| !c.is_ascii(), "?")],
+                vec![word],
+            );
         }
         for word in self.stock(|word| word.contains(QUOTES)) {
             let clean = word.replace(['"', '\'', '\r'], "");

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use clap::Parser;
-use flink_launcher::{cli::Cli, config::keys};
+use flink_launcher::{cli::Cli, config::keys, stock::cause::Cause};
 
 use crate::support::{Sandbox, project};
 
@@ -77,4 +77,13 @@ fn the_readme_shows_real_output() {
     let mut command = sandbox.launcher(&["explain"]);
     let real = sandbox.succeed(command.args(call.split_whitespace()).env_remove("FLINK_HOME"));
     assert!(real.starts_with(shown.split("…\n```").next().unwrap()), "{real}");
+}
+
+#[test]
+fn every_cause_that_compare_names_is_listed() {
+    let page = fs::read_to_string(project().join("docs/differences.md")).unwrap();
+    for cause in Cause::ALL {
+        let name = serde_json::to_value(cause).unwrap();
+        assert!(page.contains(&format!("| `{}` |", name.as_str().unwrap())), "{name}");
+    }
 }

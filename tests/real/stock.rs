@@ -97,10 +97,14 @@ fn differences(
                 (ours != stock).then(|| format!("{case}\n ours: {ours}\nstock: {stock}\n")),
             );
         };
-        if ours.args.len() == stock.args.len() {
-            ours.args.iter().zip(&stock.args).for_each(|(a, b)| compare(a.clone(), b.clone()));
-        } else {
-            compare(format!("{:?}", ours.args), format!("{:?}", stock.args));
+        if ours.args != stock.args {
+            let only = |one: &[String], other: &[String]| {
+                format!("{:?}", Vec::from_iter(one.iter().filter(|word| !other.contains(word))))
+            };
+            compare(
+                format!("arguments {}", only(&ours.args, &stock.args)),
+                only(&stock.args, &ours.args),
+            );
         }
         for name in BTreeSet::from_iter(ours.env.keys().chain(stock.env.keys())) {
             compare(
@@ -158,10 +162,13 @@ fn the_scripts_own_variables_expand_as_in_the_scripts() {
         names.retain(|name| !SCRATCH.split_whitespace().any(|scratch| scratch == *name));
         assert!(names.is_superset(&["bin", "pid", "DEFAULT_FLINK_LOG_DIR"].into()));
         // These hold blanks, or the very options that are being expanded.
-        names.retain(|name| !["JVM_ARGS", "FLINK_ENV_JAVA_OPTS_TM"].contains(name));
+        names.retain(|name| {
+            !["JVM_ARGS", "FLINK_ENV_JAVA_OPTS_TM", "FLINK_ENV_JAVA_OPTS_JM"].contains(name)
+        });
         let options: String = names.iter().map(|name| format!(" -D{name}=${{{name}}}")).collect();
-        let settings =
-            format!("env.java.opts.taskmanager:{options}\nenv.java.opts.jobmanager: -Djm");
+        let settings = format!(
+            "env.java.opts.taskmanager:{options} $FLINK_ENV_JAVA_OPTS_JM\nenv.java.opts.jobmanager: -Djm"
+        );
         assert_none(&[differences(version, &CALLS[call..=call], &settings, &[])]);
     }
 }

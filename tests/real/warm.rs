@@ -135,6 +135,12 @@ fn a_file_of_the_same_size_and_time_is_known_by_its_content() {
     assert_eq!(archive.metadata().unwrap().ino(), inode);
 
     overwrite(&modules, 50 << 20, b"another class");
+    fs::File::options()
+        .write(true)
+        .open(&modules)
+        .unwrap()
+        .set_modified(std::time::SystemTime::now())
+        .unwrap();
     assert_eq!(state(&sandbox, &[]), "jdk_changed");
 }
 

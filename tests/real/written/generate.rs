@@ -17,7 +17,7 @@ const PLAIN: &[Piece] = &[
     ("-XX:+UseG1GC", &["-XX:+UseG1GC"], &[]),
     ("-Dfile.encoding=UTF-8", &["-Dfile.encoding=UTF-8"], &[]),
     ("-Durl=http://h:1/a,b", &["-Durl=http://h:1/a,b"], &[]),
-    ("-Dcity=Zürich", &["-Dcity=Zürich"], &[]),
+    ("-Dcity=Zürich", &["-Dcity=Zürich"], &["non-ascii"]),
     ("-XX:ErrorFile=hs_%p.log", &["-XX:ErrorFile=hs_%p.log"], &[]),
     ("-Dhome=~/x!", &["-Dhome=~/x!"], &[]),
     ("--add-opens java.base/java.io=ALL-UNNAMED", &["java.base/java.io=ALL-UNNAMED"], &[]),
