@@ -107,7 +107,7 @@ fn compare_role(
         (Ok(_), Err(error)) => return Err(refused(error, role)),
         (stock, Ok(ours)) => {
             let overlooked = overlooked::candidates(&ours.config, file);
-            let launch = Launch { context: &context, request: &request, ours: &ours };
+            let launch = Launch { context: &context, request: &request, ours: &ours, file };
             report.differences = match stock {
                 Ok(stock) => launch.differences(&stock, &overlooked)?,
                 Err(last_words) => vec![launch.stock_failure(&last_words, &overlooked)],
@@ -121,6 +121,8 @@ struct Launch<'a> {
     context: &'a Context,
     request: &'a Request,
     ours: &'a Prepared,
+    /// The text of the configuration file.
+    file: &'a str,
 }
 
 impl Launch<'_> {
@@ -140,6 +142,11 @@ impl Launch<'_> {
         let mut comparison = Comparison::new(Words::between(stock, &ours));
         let mut nearest: Option<Prepared> = None;
         for setting in overlooked {
+            if setting.cause == Cause::JavaHome {
+                // A script that has read no folder's name takes the `java` on PATH.
+                let launcher = vec![ours.argv[0].to_string_lossy().into()];
+                comparison.explain(setting.cause, Words { stock: vec!["java".into()], launcher });
+            }
             let Ok(without) = self.without(nearest.as_ref().unwrap_or(self.ours), setting) else {
                 continue;
             };
@@ -149,7 +156,11 @@ impl Launch<'_> {
                 nearest = Some(without);
             }
         }
-        word_causes::explain(&mut comparison, &nearest.as_ref().unwrap_or(self.ours).plan);
+        word_causes::explain(
+            &mut comparison,
+            &nearest.as_ref().unwrap_or(self.ours).plan,
+            self.file,
+        );
         Ok(comparison.into_differences(&ours))
     }
 

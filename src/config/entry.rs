@@ -46,11 +46,6 @@ impl Entry {
         }
     }
 
-    /// Whether the value was written over several lines.
-    pub fn spans_lines(&self) -> bool {
-        self.text().contains('\n')
-    }
-
     pub fn holds_secret(&self) -> bool {
         secret::is_in_setting(&self.key, &self.text())
     }

@@ -151,7 +151,7 @@ impl Comparison {
     }
 }
 
-pub fn letters(text: &str) -> String {
+fn letters(text: &str) -> String {
     text.replace(|c: char| !c.is_alphanumeric(), "")
 }
 

@@ -66,3 +66,12 @@ fn why(config: &Config, entry: &Entry, lines: &[&str]) -> Option<(Cause, bool)> 
     };
     lines.iter().skip(number).any(clears_it).then_some((Cause::ClearedKey, true))
 }
+
+/// Whether the value goes on below its key's line, where the scripts do not look.
+pub fn spans_lines(entry: &Entry, file: &str) -> bool {
+    let Origin::Line { line, .. } = entry.origin else { return false };
+    let mut lines = file.lines().skip(line - 1);
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let (own, next) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    indent(next) > indent(own) && !next.trim().is_empty()
+}

@@ -5,7 +5,8 @@
 
 use super::{
     cause::Cause,
-    difference::{Comparison, EMPTY_ENTRY, Words, letters},
+    difference::{Comparison, EMPTY_ENTRY, Words},
+    overlooked::spans_lines,
 };
 use crate::{
     config::Value,
@@ -19,10 +20,13 @@ use crate::{
 
 const QUOTES: [char; 2] = ['"', '\''];
 const OPERATORS: [char; 7] = ['|', ';', '&', '<', '>', '(', ')'];
+const BLOCK_SIGNS: [char; 9] = ['[', ']', ',', '"', '\'', '|', '>', '-', '\r'];
+const G1: &str = "-XX:+UseG1GC";
 /// No option that people write has more blanks.
 const MAX_PIECES: usize = 16;
 
-pub fn explain(comparison: &mut Comparison, plan: &Plan) {
+/// `file` is the text of the configuration file.
+pub fn explain(comparison: &mut Comparison, plan: &Plan, file: &str) {
     let variables = plan.variables(0);
     let texts = |sources: &[Source]| {
         let options = split_all(sources, Scope { variables: &variables, shell: None });
@@ -35,7 +39,7 @@ pub fn explain(comparison: &mut Comparison, plan: &Plan) {
     rules.unexpanded_text(&variables);
     rules.blanks();
     rules.patterns_and_expansions();
-    rules.blocks_and_lists();
+    rules.blocks_and_lists(file);
     rules.lost_options();
 }
 
@@ -84,23 +88,23 @@ impl Rules<'_> {
             );
         }
         if self.all.iter().any(|option| collector(option).is_some()) {
-            self.explain(Cause::SecondCollector, vec!["-XX:+UseG1GC".into()], vec![]);
+            self.explain(Cause::SecondCollector, vec![G1.into()], vec![]);
         }
     }
 
     /// Values that the script misreads.
     fn misread_values(&mut self) {
         for word in self.stock(|word| word.contains('\r')) {
-            let clean = word.replace('\r', "");
+            let clean = word.replace(" \r", "").replace('\r', "");
             let ours = if clean.is_empty() { vec![] } else { vec![clean] };
             self.explain(Cause::CarriageReturn, vec![word], ours);
         }
+        let ascii = |word: &str| word.replace(|c: char| !c.is_ascii() || c == '?', "");
         for word in self.ours(|word| !word.is_ascii()) {
-            self.explain(
-                Cause::NonAscii,
-                vec![word.replace(|c: char| !c.is_ascii(), "?")],
-                vec![word],
-            );
+            let garbled = self.stock(|other| other.contains('?') && ascii(other) == ascii(&word));
+            if let Some(garbled) = garbled.into_iter().next() {
+                self.explain(Cause::NonAscii, vec![garbled], vec![word]);
+            }
         }
         for word in self.stock(|word| word.contains(QUOTES)) {
             let clean = word.replace(['"', '\'', '\r'], "");
@@ -145,7 +149,7 @@ impl Rules<'_> {
 
     /// Of these, only what comes before the first special sign is known.
     fn patterns_and_expansions(&mut self) {
-        for option in self.our_options() {
+        for option in self.our_options().into_iter().filter(|option| !has_operator(option)) {
             let Some(at) = option.find(['$', '`', '*', '?', '[', '{']) else { continue };
             let (known, rest) = option.split_at(at);
             let expanded = self.stock(|word| word.starts_with(known) && !known.is_empty());
@@ -161,19 +165,18 @@ impl Rules<'_> {
         }
     }
 
-    fn blocks_and_lists(&mut self) {
+    fn blocks_and_lists(&mut self, file: &str) {
         for source in &self.plan.options.opts {
             let Source::Setting(entry, _) = source else { continue };
-            let is_list = matches!(entry.value, Value::List(_));
-            if !is_list && !entry.spans_lines() {
+            if !matches!(entry.value, Value::List(_)) && !spans_lines(entry, file) {
                 continue;
             }
-            // What is left of it may be a sign such as `|`, which costs the other options too.
-            let written = letters(&entry.text().replace('\n', "n"));
-            let remains = self.stock(|word| {
-                let word = letters(word);
-                written.contains(&word) || letters(&entry.text()).contains(&word)
-            });
+            let written = entry.text();
+            let is_piece = |piece: &str| written.contains(piece.trim_matches(BLOCK_SIGNS));
+            let mut remains = self.stock(|word| word.split("\\n").all(is_piece));
+            // A TaskManager's script that finds no options adds its own.
+            remains.extend(self.stock(|word| word == G1 && !is_piece(word)));
+            // What is left may be a sign such as `|`, which costs the other options too.
             self.explain(Cause::BlockOrList, remains, self.lost());
         }
     }
@@ -185,7 +188,7 @@ impl Rules<'_> {
     /// The shell reads all options as one command, so one sign can cost the others too.
     fn lost_options(&mut self) {
         let lost = self.lost();
-        if let Some(option) = lost.iter().find(|option| option.contains(OPERATORS)) {
+        if let Some(option) = lost.iter().find(|option| has_operator(option)) {
             let before_sign = option.split(OPERATORS).next().unwrap_or_default();
             self.explain(Cause::ShellOperator, self.stock(|word| word == before_sign), lost);
             return;
@@ -202,4 +205,9 @@ impl Rules<'_> {
             self.explain(Cause::ShellOperator, vec![], lost);
         }
     }
+}
+
+/// The brackets of a command are none.
+fn has_operator(option: &str) -> bool {
+    option.split("$(").next().unwrap_or_default().contains(OPERATORS)
 }

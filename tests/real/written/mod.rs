@@ -108,7 +108,17 @@ impl Judge {
             Some(row) if rows.iter().all(|row| case.rows.contains(&row.as_str())) => {
                 Ok(format!("differs by {row}"))
             }
-            _ => Err(format!("differs by {rows:?}\nstock: {stock:?}\n ours: {ours:?}")),
+            _ => {
+                let ours = ours.unwrap_or_default();
+                let only = |one: &[String], other: &[String]| {
+                    Vec::from_iter(one.iter().filter(|word| !other.contains(word)).cloned())
+                };
+                Err(format!(
+                    "differs by {rows:?}: stock {:?}, ours {:?}",
+                    only(&stock, &ours),
+                    only(&ours, &stock)
+                ))
+            }
         }
     }
 
