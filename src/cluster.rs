@@ -6,7 +6,6 @@ use crate::{
     config::{Config, keys},
     diagnostic::{Diagnostic, Origin, Place, Result},
     facts::Environment,
-    release::Feature,
     role::Role,
     secret,
 };
@@ -33,10 +32,7 @@ pub fn all_local(members: &[Member]) -> bool {
 }
 
 pub fn uses_zookeeper(config: &Config, env: &Environment) -> bool {
-    let key = match config.release.has(Feature::HighAvailabilityTypeKey) {
-        true => keys::HIGH_AVAILABILITY_TYPE,
-        false => keys::HIGH_AVAILABILITY,
-    };
+    let key = keys::high_availability(config.release);
     config
         .script_value(env, "HIGH_AVAILABILITY", key)
         .is_some_and(|kind| kind.eq_ignore_ascii_case("zookeeper"))

@@ -112,8 +112,10 @@ fn multi_line_options<'a>(
     }
     let is_block = matches!(value, "|" | "|-" | "|+" | ">" | ">-" | ">+");
     let continues = |line: &Line| {
-        line.text.starts_with("- ")
-            || line.indent > indent && (is_block || line.text.starts_with('-'))
+        // The last is the value of an --add-opens on the line before.
+        let is_option = line.text.starts_with(['-', '$', '@', '"', '\'', '`'])
+            || line.text.ends_with("=ALL-UNNAMED");
+        line.text.starts_with("- ") || line.indent > indent && (is_block || is_option)
     };
     let more: Vec<_> = std::iter::from_fn(|| lines.next_if(continues)).map(|l| l.text).collect();
     let items: Option<Vec<_>> = more.iter().map(|line| line.strip_prefix("- ")).collect();

@@ -39,6 +39,7 @@ pub fn explain(comparison: &mut Comparison, plan: &Plan, file: &str) {
     rules.unexpanded_text(&variables);
     rules.blanks();
     rules.patterns_and_expansions();
+    rules.options_cut_at_sign();
     rules.blocks_and_lists(file);
     rules.lost_options();
 }
@@ -95,7 +96,7 @@ impl Rules<'_> {
     /// Values that the script misreads.
     fn misread_values(&mut self) {
         for word in self.stock(|word| word.contains('\r')) {
-            let clean = word.replace(" \r", "").replace('\r', "");
+            let clean: String = word.split('\r').map(str::trim_end).collect();
             let ours = if clean.is_empty() { vec![] } else { vec![clean] };
             self.explain(Cause::CarriageReturn, vec![word], ours);
         }
@@ -122,10 +123,15 @@ impl Rules<'_> {
             }
             for end in start + 1..=stock.len().min(start + MAX_PIECES) {
                 let written = stock[start..end].join(" ");
-                let is_explained = [Syntax::Variables, Syntax::Shell].into_iter().any(|syntax| {
-                    let Ok(read) = words::split(written.as_ref(), syntax, scope) else {
-                        return false;
-                    };
+                // The script may have stripped the last quote.
+                let requoted = format!("{written}\"");
+                let readings = [
+                    (&written, Syntax::Variables),
+                    (&written, Syntax::Shell),
+                    (&requoted, Syntax::Variables),
+                ];
+                let is_explained = readings.into_iter().any(|(text, syntax)| {
+                    let Ok(read) = words::split(text.as_ref(), syntax, scope) else { return false };
                     let read: Vec<_> =
                         read.iter().map(|word| word.to_string_lossy().into_owned()).collect();
                     read != stock[start..end]
@@ -165,6 +171,13 @@ impl Rules<'_> {
         }
     }
 
+    fn options_cut_at_sign(&mut self) {
+        for option in self.lost().iter().filter(|option| has_operator(option)) {
+            let before_sign = option.split(OPERATORS).next().unwrap_or_default();
+            self.explain(Cause::ShellOperator, vec![before_sign.into()], vec![]);
+        }
+    }
+
     fn blocks_and_lists(&mut self, file: &str) {
         for source in &self.plan.options.opts {
             let Source::Setting(entry, _) = source else { continue };
@@ -188,9 +201,8 @@ impl Rules<'_> {
     /// The shell reads all options as one command, so one sign can cost the others too.
     fn lost_options(&mut self) {
         let lost = self.lost();
-        if let Some(option) = lost.iter().find(|option| has_operator(option)) {
-            let before_sign = option.split(OPERATORS).next().unwrap_or_default();
-            self.explain(Cause::ShellOperator, self.stock(|word| word == before_sign), lost);
+        if lost.iter().any(|option| has_operator(option)) {
+            self.explain(Cause::ShellOperator, vec![], lost);
             return;
         }
         let written = |source: &Source| match source {

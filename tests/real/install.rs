@@ -56,7 +56,7 @@ fn compare_gives_the_reason_for_each_difference_and_runs_nothing() {
     // The stock script would run this Java, and this command, and would empty the `.out` file.
     sandbox.add_config(&format!(
         "env.java.home: {}\nenv.stdout-err.redirect-to-file: true\n\
-         env.java.opts.taskmanager: -Da=\"x y\" -Db=$(touch ran) -Dpassword=\"a top secret\"",
+         env.java.opts.taskmanager: -Da=\"x y\" -Db=$(touch ran) -Dpassword=\"a top secret\" -ea",
         sandbox.java_home.display()
     ));
     let out = sandbox.write("flink/log/flink-tester-taskexecutor-0-host.out", "kept");
@@ -93,9 +93,10 @@ fn even_force_overwrites_no_edited_shim_and_no_backup() {
     sandbox.write("flink/bin/flink.stock", "my backup");
     sandbox.stdout(&["install", "--no-warm", "--force"]);
     append(&sandbox, "flink/bin/jobmanager.sh", "# my edit");
-    let before = bin(&sandbox);
     let left = sandbox.json(&["install", "--no-warm", "--force"])["left_alone"].to_string();
     assert_eq!(left, r#"["jobmanager.sh","flink"]"#);
+    assert!(sandbox.read("flink/bin/jobmanager.sh").contains("# my edit"));
+    let before = bin(&sandbox);
     assert!(sandbox.run(&["uninstall"]).starts_with("exit 1") && bin(&sandbox) == before);
     sandbox.stdout(&["uninstall", "--force"]);
     assert_eq!(sandbox.read("flink/bin/flink.stock"), "my backup");

@@ -16,7 +16,7 @@ use crate::{
 
 fn sandbox_with_workers(workers: &str) -> Sandbox {
     let sandbox = Sandbox::fake("2.3.0").with_listening_java();
-    sandbox.write("flink/conf/workers", workers);
+    sandbox.add_config("rest.port: 0").write("flink/conf/workers", workers);
     sandbox
 }
 
