@@ -5,7 +5,7 @@ use std::{fs, io, path::PathBuf};
 
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
-use flink_launcher::cli::Cli;
+use flink_launcher::app::cli::Cli;
 
 fn main() -> io::Result<()> {
     let share = PathBuf::from(std::env::args_os().nth(1).expect("usage: manuals SHARE_FOLDER"));

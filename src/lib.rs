@@ -3,28 +3,32 @@
 //! The library exists for the binary and its tests; its interface is not stable.
 #![deny(clippy::disallowed_methods, clippy::print_stdout, clippy::print_stderr)]
 
-pub mod cache;
-pub mod cli;
-pub mod cluster;
+// Each layer imports only those above it. The blank lines keep rustfmt from sorting them.
+
+pub mod base;
+
+pub mod report;
+
+pub mod flink;
+
 pub mod config;
-pub mod container;
-pub mod diagnostic;
-pub mod digest;
-pub mod facts;
-pub mod lint;
+
 pub mod memory;
-pub mod plan;
-pub mod release;
+
+pub mod workload;
+
+pub mod jvm;
+
+pub mod deploy;
+
+pub mod advice;
+
+pub mod launch;
+
 pub mod render;
-pub mod role;
-pub mod secret;
-pub mod stock;
-pub mod units;
-pub mod yarn;
 
 #[allow(clippy::disallowed_methods)]
-pub mod commands;
+pub mod sys;
+
 #[allow(clippy::disallowed_methods)]
-pub mod host;
-#[allow(clippy::disallowed_methods)]
-pub mod process;
+pub mod app;

@@ -2,8 +2,8 @@ mod no_name_service;
 
 use std::process::ExitCode;
 
-use flink_launcher::{cli::Cli, commands};
+use flink_launcher::app::{self, cli::Cli};
 
 fn main() -> ExitCode {
-    ExitCode::from(commands::run(Cli::read_from(std::env::args_os())) as u8)
+    ExitCode::from(app::run(Cli::read_from(std::env::args_os())) as u8)
 }

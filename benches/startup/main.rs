@@ -1,4 +1,4 @@
-//! The launcher beside the stock scripts, in one run. `docs/performance.md` has the results.
+//! The launcher beside the stock scripts, in one run. `docs/testing.md` has the results.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;

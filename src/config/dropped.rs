@@ -1,10 +1,10 @@
 //! Lines that look like settings, but that Flink passes over.
 
-use super::{Config, Entry, keys};
+use super::{Config, Entry};
 use crate::{
-    diagnostic::{Diagnostic, Origin, Place, Result},
-    role::Role,
-    secret,
+    base::secret,
+    flink::{Role, keys},
+    report::{Code, Diagnostic, Origin, Place, Result},
 };
 
 const MAX_SHOWN: usize = 5;
@@ -28,8 +28,10 @@ pub fn split_loosely(line: &str) -> Option<(&str, &str)> {
     let end = line.find(|c: char| !c.is_ascii_alphanumeric() && !".-_".contains(c))?;
     let (key, rest) = line.split_at(end);
     let after_separator = rest.trim_start().strip_prefix([':', '=', '：']);
-    let after_blank = || rest.strip_prefix(char::is_whitespace).filter(|_| key.contains('.'));
-    let value = after_separator.or_else(after_blank)?.trim();
+    let value = match after_separator {
+        None if key.contains('.') => rest.strip_prefix(char::is_whitespace)?.trim(),
+        value => value?.trim(),
+    };
     // A secret in Base64, on a line of its own, ends in `==`.
     let has_value = !value.is_empty() && value != "=";
     (key.starts_with(|c: char| c.is_ascii_alphabetic()) && has_value).then_some((key, value))
@@ -38,8 +40,7 @@ pub fn split_loosely(line: &str) -> Option<(&str, &str)> {
 impl Dropped {
     /// Only the key is shown: a line that was not understood may hold anything.
     fn place(&self) -> Place {
-        let text = self.meant.as_ref().map_or(String::new(), |entry| format!("{} …", entry.key));
-        Place { origin: self.origin.clone(), text }
+        self.meant.as_ref().map_or(self.origin.clone().into(), Entry::key_place)
     }
 
     fn describe(&self, diagnostic: Diagnostic) -> Diagnostic {
@@ -54,33 +55,32 @@ impl Dropped {
 }
 
 impl Config {
-    /// An error if a dropped line bears on any launch, and otherwise one warning for them all.
-    pub fn check_dropped_lines(&self) -> Result<Option<Diagnostic>> {
-        self.refuse_dropped(keys::bears_on_launch)
-    }
-
-    /// As above, for one launch. A client is never refused: it is how one reaches a running cluster.
-    pub fn check_dropped_lines_for(&self, role: Role) -> Result<Option<Diagnostic>> {
-        self.refuse_dropped(|key| !role.is_client() && keys::bears_on_launch_of(key, role))
-    }
-
-    fn refuse_dropped(&self, matters: impl Fn(&str) -> bool) -> Result<Option<Diagnostic>> {
-        for line in &self.dropped {
-            if let Some(meant) = line.meant.as_ref().filter(|entry| matters(&entry.key)) {
-                let message = format!("Flink would not see this setting of {}", meant.key);
-                return Err(line.describe(Diagnostic::config("dropped-line", message)));
-            }
-        }
-        Ok(self.dropped.split_first().map(|(first, others)| {
-            let message = match others.len() {
-                0 => "Flink ignores this line".into(),
-                count => format!("Flink ignores {} lines of the configuration", count + 1),
-            };
-            let warning = first.describe(Diagnostic::warning("dropped-line", message));
-            others
+    /// An error if a dropped line bears on the launch of one of `roles`, and otherwise one warning
+    /// for them all. A client is never refused: it is how one reaches a running cluster.
+    pub fn check_dropped_lines(&self, roles: &[Role]) -> Result<Option<Diagnostic>> {
+        let matters = |entry: &&Entry| {
+            roles
                 .iter()
-                .take(MAX_SHOWN - 1)
-                .fold(warning, |warning, line| warning.at(line.place()))
-        }))
+                .any(|role| !role.is_client() && keys::bears_on_launch_of(&entry.key, *role))
+        };
+        let mut lost = self.dropped.iter().filter_map(|line| Some((line, line.meant.as_ref()?)));
+        if let Some((first, meant)) = lost.find(|(_, meant)| matters(meant)) {
+            let message = format!("Flink would not see this setting of {}", meant.key);
+            let error = first.describe(Diagnostic::config(Code::DroppedLine, message));
+            let others: Vec<_> = lost.map(|(_, meant)| meant).filter(matters).collect();
+            if others.is_empty() {
+                return Err(error);
+            }
+            let edits = [meant].into_iter().chain(others.clone()).map(|e| e.set_to(e.text()));
+            let places = others.into_iter().take(MAX_SHOWN - 1).map(Entry::key_place);
+            return Err(error.at_all(places).fix(edits.collect(), ""));
+        }
+        let Some((first, others)) = self.dropped.split_first() else { return Ok(None) };
+        let message = match others.len() {
+            0 => "Flink ignores this line".into(),
+            count => format!("Flink ignores {} lines of the configuration", count + 1),
+        };
+        let warning = first.describe(Diagnostic::warning(Code::DroppedLine, message));
+        Ok(Some(warning.at_all(others.iter().take(MAX_SHOWN - 1).map(Dropped::place))))
     }
 }

@@ -4,11 +4,11 @@ use std::{borrow::Cow, sync::Arc};
 
 use serde::Serialize;
 
-use super::{Config, Format, keys, properties::names, standard::flow_list};
+use super::{Format, standard::flow_list};
 use crate::{
-    diagnostic::{Block, Diagnostic, Edit, Origin, Place, Result},
-    role::Mode,
-    secret, units,
+    base::{secret, units},
+    flink::catalogue,
+    report::{Block, Code, Diagnostic, Edit, Origin, Place, Result},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +26,30 @@ pub struct Entry {
     /// Only for a setting of `config.yaml`.
     #[serde(skip)]
     pub block: Option<Arc<Block>>,
+    /// Only for a setting of a line for YARN, which has other options than `-D`.
+    #[serde(skip)]
+    pub typed: Option<Typed>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Typed {
+    /// Such as `-ytm` or `-yD`.
+    pub option: Arc<str>,
+    /// The option with its value, as it may be shown.
+    pub shown: String,
+}
+
+impl From<&Entry> for Place {
+    fn from(entry: &Entry) -> Place {
+        let value = secret::mask_value(&entry.key, &entry.text());
+        let text = match (&entry.typed, &entry.origin) {
+            (Some(typed), _) => typed.shown.clone(),
+            (_, Origin::CommandLine) => format!("-D {}={value}", entry.key),
+            (_, Origin::Variable(name)) => format!("{name}={value}"),
+            _ => format!("{}: {value}", entry.key),
+        };
+        Place { origin: entry.origin.clone(), text }
+    }
 }
 
 /// `text` without one pair of quotes around all of it.
@@ -36,7 +60,11 @@ pub fn unquote(text: &str) -> &str {
 
 impl Entry {
     pub fn new(key: impl Into<String>, text: impl Into<String>, origin: Origin) -> Entry {
-        Entry { key: key.into(), value: Value::Text(text.into()), origin, block: None }
+        Entry::with_value(key, Value::Text(text.into()), origin)
+    }
+
+    pub fn with_value(key: impl Into<String>, value: Value, origin: Origin) -> Entry {
+        Entry { key: key.into(), value, origin, block: None, typed: None }
     }
 
     pub fn text(&self) -> Cow<'_, str> {
@@ -54,25 +82,27 @@ impl Entry {
     /// any other setting, nobody can tell that it holds no secret.
     pub fn is_known_harmless(&self) -> bool {
         let is_plain = |c: char| c.is_alphanumeric() || " .-_:/,;".contains(c);
-        (names::is_defined(&self.key) || self.key.starts_with("launcher."))
-            && !names::holds_pairs(&self.key)
+        // A map or a list of arguments may hold anything.
+        let open_ended =
+            ["labels", "annotations", "selector", "parameters", "variables.additional", "args"];
+        (catalogue::is_defined(&self.key) || self.key.starts_with("launcher."))
+            && !open_ended.iter().any(|ending| self.key.ends_with(ending))
             && self.text().chars().all(is_plain)
             && !self.holds_secret()
     }
 
-    pub fn place(&self) -> Place {
-        let value = secret::mask_value(&self.key, &self.text());
-        let text = match self.origin {
-            Origin::CommandLine => format!("-D {}={value}", self.key),
-            Origin::Variable(name) => format!("{name}={value}"),
-            _ => format!("{}: {value}", self.key),
-        };
-        Place { origin: self.origin.clone(), text }
+    /// Its place with only the key shown, for a value that may hold anything.
+    pub fn key_place(&self) -> Place {
+        Place { origin: self.origin.clone(), text: format!("{} …", self.key) }
     }
 
     pub fn set_to(&self, value: impl Into<String>) -> Edit {
-        let replaces = Some(self.origin.clone());
-        Edit::Set { key: self.key.clone(), value: value.into(), replaces }
+        Edit::Set {
+            key: self.key.clone(),
+            value: value.into(),
+            replaces: Some(self.origin.clone()),
+            option: self.typed.as_ref().map(|typed| typed.option.clone()),
+        }
     }
 
     pub fn removal(&self) -> Edit {
@@ -90,13 +120,12 @@ impl Entry {
     /// The error for a value that is not `expected`. Its fix is `meant`, or else to drop the line.
     pub fn invalid(&self, expected: &str, meant: Option<String>) -> Diagnostic {
         let edit = meant.map_or_else(|| self.removal(), |value| self.set_to(value));
-        let error = Diagnostic::config("bad-value", format!("{} must be {expected}", self.key));
-        let text = self.text();
-        let error = match unquote(&text) == text {
-            true => error,
-            false => error.note("Flink takes these quotes as part of the value"),
-        };
-        let error = error.at(self.place());
+        let mut error =
+            Diagnostic::config(Code::BadValue, format!("{} must be {expected}", self.key));
+        error = error.at(self);
+        if unquote(&self.text()) != self.text() {
+            error = error.note("Flink takes these quotes as part of the value");
+        }
         // Tidying can garble a secret until it no longer looks like one.
         if self.holds_secret() {
             return error.help("correct the value by hand, as it holds a secret");
@@ -116,8 +145,7 @@ impl Entry {
             let fraction_key = self.key.strip_suffix(".managed.size");
             match (fraction_key, tidied.parse::<f64>()) {
                 (Some(prefix), Ok(0.0..1.0)) => {
-                    let key = format!("{prefix}.managed.fraction");
-                    let set = Edit::Set { key, value: tidied, replaces: None };
+                    let set = Edit::new_line(format!("{prefix}.managed.fraction"), tidied);
                     self.invalid(expected, None).fix(vec![self.removal(), set], "")
                 }
                 _ => {
@@ -182,34 +210,6 @@ impl Entry {
             });
         };
         Ok(items.clone())
-    }
-}
-
-/// Flink takes a byte order mark for a part of the first key.
-impl Config {
-    /// The setting on that line, if it is to reach Flink as an argument, where every user sees it.
-    pub fn passed_behind_bom(&self, mode: Mode) -> Option<&Entry> {
-        self.needed_behind_bom(mode).filter(|entry| entry.is_known_harmless())
-    }
-
-    /// A warning where the setting has to stay in the file.
-    pub fn missed_behind_bom(&self, mode: Mode) -> Option<Diagnostic> {
-        let entry = self.needed_behind_bom(mode).filter(|entry| !entry.is_known_harmless())?;
-        let warning = Diagnostic::warning("dropped-line", "Flink ignores this line")
-            .at(Place { origin: entry.origin.clone(), text: format!("{} …", entry.key) })
-            .note("the file starts with a byte order mark, which Flink takes for a part of the key")
-            .note("the value may hold a secret, so it is not passed as an argument")
-            .help("save the file without the mark, or add an empty line at its top");
-        Some(warning)
-    }
-
-    fn needed_behind_bom(&self, mode: Mode) -> Option<&Entry> {
-        let entry = self.behind_bom.as_ref()?;
-        let is_in_effect = self.by_name(&entry.key) == Some(entry);
-        // On YARN it is Flink that builds the JVM's command.
-        let is_applied_by_us = mode != Mode::Yarn
-            && (keys::is_for_launcher(&entry.key) || keys::bears_on_launch(&entry.key));
-        (is_in_effect && !is_applied_by_us).then_some(entry)
     }
 }
 

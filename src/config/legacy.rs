@@ -5,14 +5,15 @@ use std::{iter::Peekable, sync::Arc};
 use super::{
     Config, Dropped, Entry, MAX_DEPTH, MAX_VALUES, Value,
     dropped::{ODD_SPACE, has_odd_space},
-    keys,
-    properties::names,
     split_loosely, unquote,
 };
 use crate::{
-    diagnostic::{Origin, Place, Result},
-    units::trim,
+    base::{secret, units::trim},
+    flink::{catalogue, keys},
+    report::{Origin, Place, Result},
 };
+
+const NO_SEPARATOR: &str = "in flink-conf.yaml a colon and a space must follow the key";
 
 /// A line with something on it, less its comment.
 struct Line<'a> {
@@ -52,7 +53,7 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
                 Entry::new([&path[..], &[key]].concat().join("."), value, origin.clone())
             });
             // Under the key of a secret stands that secret, and messages show keys.
-            if names::ends_in_secret(&path.join(".")) {
+            if ends_in_secret(&path.join(".")) {
                 meant = None;
             }
             config.dropped.push(Dropped { origin: origin.clone(), reason, meant });
@@ -62,10 +63,7 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
         // In `key=a: b` Flink finds a key too, but not the one that was meant.
         let Some((key, value)) = pair.filter(|(key, _)| is_key(key)) else {
             if line.text != "---" && line.text != "..." {
-                let reason = match has_odd_space(line.text) {
-                    true => ODD_SPACE,
-                    false => "in flink-conf.yaml a colon and a space must follow the key",
-                };
+                let reason = if has_odd_space(line.text) { ODD_SPACE } else { NO_SEPARATOR };
                 drop_line(reason, split_loosely(line.text.trim()));
             }
             continue;
@@ -74,7 +72,7 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
             config.cut_short.push(Place { origin: origin.clone(), text: format!("{key}: …") });
         }
         if let Some(value) = multi_line_options(key, value, line.indent, &mut lines) {
-            config.push(Entry { key: key.into(), value, origin, block: None });
+            config.push(Entry::with_value(key, value, origin));
         } else if !value.is_empty() {
             if !parents.is_empty() && !keys::bears_on_launch(key) {
                 drop_line(
@@ -90,6 +88,14 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether it names a secret, and not a group of keys such as `security.delegation.tokens`.
+fn ends_in_secret(key: &str) -> bool {
+    secret::is_sensitive(key)
+        && !key.rsplit_once('.').is_some_and(|(group, _)| secret::is_sensitive(group))
+        && !key.ends_with("account.key")
+        && !catalogue::is_group(key)
 }
 
 fn is_key(text: &str) -> bool {

@@ -1,11 +1,14 @@
 //! Flink's configuration: both file formats and their overrides. Every value knows its origin.
 
+mod byte_order_mark;
 mod dropped;
+mod edit;
 mod entry;
-pub mod keys;
 mod legacy;
 pub mod properties;
+mod setting;
 mod standard;
+pub mod variables;
 mod write;
 mod yaml;
 mod yaml_bounds;
@@ -14,15 +17,18 @@ mod yaml_marks;
 use std::{collections::HashMap, ffi::OsString, sync::Arc};
 
 pub use dropped::{Dropped, split_loosely};
-pub use entry::{Entry, Value, unquote};
-use keys::Key;
+pub use edit::NEW_LINE;
+pub use entry::{Entry, Typed, Value, unquote};
+pub use setting::Setting;
+pub use write::list_item;
 
 use crate::{
-    diagnostic::{Diagnostic, Edit, Origin, Place, Result},
-    facts::Environment,
-    release::{Feature, Release},
-    role::Manager,
-    units,
+    base::{Environment, units},
+    flink::{
+        Feature, Release,
+        keys::{self, Key},
+    },
+    report::{Code, Diagnostic, Origin, Place, Result},
 };
 
 pub const MAX_FILE_BYTES: u64 = 4 * units::MIB;
@@ -96,13 +102,17 @@ impl Config {
             // Flink decodes this format leniently, so Latin-1 or GBK comments do no harm.
             Format::Legacy if encoding == encoding_rs::UTF_8 => text.find('\0'),
             Format::Legacy => Some(0),
-            Format::Standard => text.find('\0').or(text.find('\u{fffd}').filter(|_| malformed)),
+            Format::Standard if malformed => text.find(['\0', '\u{fffd}']),
+            Format::Standard => text.find('\0'),
         };
         if let Some(offset) = unreadable {
             let origin = Origin::Line { file, line: text[..offset].matches('\n').count() + 1 };
-            return Err(Diagnostic::config("bad-encoding", "the configuration is not UTF-8 text")
-                .at(Place { origin, text: String::new() })
-                .help("save the file as UTF-8"));
+            return Err(Diagnostic::config(
+                Code::BadEncoding,
+                "the configuration is not UTF-8 text",
+            )
+            .at(origin)
+            .help("save the file as UTF-8"));
         }
         let mut config = Config::empty(release, format);
         match format {
@@ -124,19 +134,13 @@ impl Config {
         self.entries.push(entry);
     }
 
-    /// Adds the variables that Flink reads as if they were keys.
-    pub fn push_variables(&mut self, env: &Environment) {
-        for keys in Manager::BOTH.map(keys::of) {
-            let name = keys.old_heap_variable;
-            if let Some(value) = env.get(name).filter(|_| self.release.has(Feature::OldMemoryKeys))
-            {
-                self.push(Entry::new(
-                    keys.old_heap.name,
-                    value.to_string_lossy(),
-                    Origin::Variable(name),
-                ));
-            }
-        }
+    pub fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        entries.into_iter().for_each(|entry| self.push(entry));
+    }
+
+    /// Changes the values of the file's settings.
+    pub fn rewrite_file(&mut self, rewrite: impl FnMut(&mut Entry) -> Result<()>) -> Result<()> {
+        self.entries.iter_mut().filter(|entry| entry.origin.is_in_file()).try_for_each(rewrite)
     }
 
     pub fn by_name(&self, name: &str) -> Option<&Entry> {
@@ -162,7 +166,10 @@ impl Config {
     /// The older key is only a fallback, and the shipped configuration sets the newer one.
     pub fn hidden_options(&self, given: &[Entry]) -> Option<(Entry, Entry)> {
         let last = |key: &Key| given.iter().rfind(|entry| entry.key == key.name);
-        let old = last(keys::OPTS).filter(|_| self.release.has(Feature::OptsAllKey))?;
+        if !self.release.has(Feature::OptsAllKey) {
+            return None;
+        }
+        let old = last(keys::OPTS)?;
         Some((last(keys::OPTS_ALL).or(self.get(keys::OPTS_ALL))?.clone(), old.clone()))
     }
 
@@ -176,49 +183,10 @@ impl Config {
         let entries = self.entries.iter().enumerate();
         entries.filter(|(index, entry)| self.latest[&entry.key] == *index).map(|(_, entry)| entry)
     }
-
-    /// A copy with only some keys, which makes trying out changes cheap.
-    pub fn only(&self, keep: impl Fn(&str) -> bool) -> Config {
-        let mut kept = Config::empty(self.release, self.format);
-        self.entries.iter().filter(|e| keep(&e.key)).for_each(|entry| kept.push(entry.clone()));
-        kept
-    }
-
-    /// A copy without one setting, in which any earlier one of its key holds again.
-    pub fn without(&self, dropped: &Entry) -> Config {
-        let mut kept = Config::empty(self.release, self.format);
-        self.entries
-            .iter()
-            .filter(|entry| *entry != dropped)
-            .for_each(|entry| kept.push(entry.clone()));
-        kept
-    }
-
-    /// The edit that gives `key` this value, wherever it is set now.
-    pub fn setting(&self, key: &str, value: impl Into<String>) -> Edit {
-        let replaces = self.by_name(key).map(|entry| entry.origin.clone());
-        Edit::Set { key: key.into(), value: value.into(), replaces }
-    }
-
-    /// The edit that removes `key` from every place that sets it.
-    pub fn removal(&self, key: &str) -> Edit {
-        Entry::removal_of(key, &Vec::from_iter(self.entries.iter().filter(|e| e.key == key)))
-    }
-
-    pub fn edited(&self, edits: &[Edit]) -> Config {
-        let mut edited = self.only(|key| edits.iter().all(|edit| edit.key() != key));
-        for edit in edits {
-            if let Edit::Set { key, value, replaces } = edit {
-                let origin = replaces.clone().unwrap_or(Origin::Launcher("the suggested fix"));
-                edited.push(Entry::new(key, value, origin));
-            }
-        }
-        edited
-    }
 }
 
 fn too_large(file: &str, excess: String) -> Diagnostic {
-    Diagnostic::config("too-large", format!("{file} {excess}"))
+    Diagnostic::config(Code::TooLarge, format!("{file} {excess}"))
         .help("check that this is the right file; no Flink configuration needs that much")
 }
 

@@ -5,21 +5,22 @@ use std::{collections::HashMap, sync::Arc};
 use super::{
     Config, Dropped, Entry, Value,
     dropped::{ODD_SPACE, has_odd_space},
-    keys, split_loosely,
+    split_loosely,
     yaml::{self, Field, Node},
 };
 use crate::{
-    diagnostic::{Block, Diagnostic, Origin, Place, Result},
-    secret,
+    base::secret,
+    flink::keys,
+    report::{Block, Code, Diagnostic, Origin, Place, Result},
 };
 
 pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
     let source = Source::new(file, text);
     read_tree(config, &source).map_err(|error| {
-        let odd_line = text.lines().position(|line| !is_blank(line) && has_odd_space(line));
-        odd_line
-            .into_iter()
-            .fold(error, |error, at| error.note(format!("line {}: {ODD_SPACE}", at + 1)))
+        match text.lines().position(|line| !is_blank(line) && has_odd_space(line)) {
+            Some(at) => error.note(format!("line {}: {ODD_SPACE}", at + 1)),
+            None => error,
+        }
     })
 }
 
@@ -90,7 +91,7 @@ impl<'a> Source<'a> {
                     .invalid_yaml(line, "Flink takes only text for a key; put quotes around it"));
             }
             if let Some(first) = seen.insert(name, line) {
-                return Err(Diagnostic::config("duplicate-key", format!("{key} is set twice"))
+                return Err(Diagnostic::config(Code::DuplicateKey, format!("{key} is set twice"))
                     .at(place(first))
                     .at(place(line))
                     .note("Flink refuses a config.yaml that repeats a key, even to open a block again")
@@ -118,14 +119,17 @@ impl<'a> Source<'a> {
                     self.flatten(config, &format!("{key}."), fields, Some(&block), bound)?
                 }
                 Node::Null => {
-                    return Err(Diagnostic::config("no-value", format!("{key} has no value"))
+                    return Err(Diagnostic::config(Code::NoValue, format!("{key} has no value"))
                         .at(place(line))
                         .note("Flink refuses a config.yaml with an empty or null value")
                         .help("give it a value, or delete the line"));
                 }
                 Node::List(items) => {
                     let value = Value::List(items.into_iter().map(Node::into_text).collect());
-                    config.push(Entry { key, value, origin, block: Some(block) });
+                    config.push(Entry {
+                        block: Some(block),
+                        ..Entry::with_value(key, value, origin)
+                    });
                 }
                 Node::Text(text) => {
                     config.dropped.extend(swallowed_child(&key, &text, &origin));
@@ -166,8 +170,8 @@ impl<'a> Source<'a> {
         let (line, help) = suspects
             .find_map(|(number, text)| Some((*number, advice(text)?)))
             .unwrap_or((line, "check the indentation here, and put quotes around a value that holds `: ` or starts with a symbol".into()));
-        Diagnostic::config("bad-yaml", "the configuration is not valid YAML")
-            .at(Place { origin: self.origin(line), text: String::new() })
+        Diagnostic::config(Code::BadYaml, "the configuration is not valid YAML")
+            .at(self.origin(line))
             .note(problem)
             .help(help)
     }

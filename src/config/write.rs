@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use super::{Config, Entry, Format, Value, keys};
+use super::{Config, Entry, Format, Value};
 use crate::{
-    diagnostic::{Diagnostic, Result},
-    units,
+    base::units,
+    flink::keys,
+    report::{Code, Diagnostic, Result},
 };
 
 impl Config {
@@ -74,12 +75,10 @@ fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "./-_".contains(c))
         && !["true", "false", "null"].iter().any(|word| text.eq_ignore_ascii_case(word));
-    match is_plain {
-        true => text.into(),
-        false => {
-            format!("\"{}\"", escape_unprintable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
-        }
+    if is_plain {
+        return text.into();
     }
+    format!("\"{}\"", escape_unprintable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
 fn escape_unprintable(text: &str) -> String {
@@ -93,17 +92,24 @@ fn escape_unprintable(text: &str) -> String {
     })
 }
 
+/// An item of Flink's `a;b` lists.
+pub fn list_item(item: &str) -> String {
+    if item.contains([';', '\'', '"']) {
+        format!("'{}'", item.replace('\'', "''"))
+    } else {
+        item.into()
+    }
+}
+
 fn legacy_value(entry: &Entry) -> Result<String> {
     let holds_options = keys::holds_jvm_options(&entry.key);
-    let quoted = |item: &String| match item.contains(';') {
-        true => format!("'{}'", item.replace('\'', "''")),
-        false => item.clone(),
-    };
     let text = match &entry.value {
         Value::Text(text) if holds_options => text.replace(['\n', '\r'], " "),
         Value::Text(text) => text.clone(),
         Value::List(items) if holds_options => items.join(" "),
-        Value::List(items) => items.iter().map(quoted).collect::<Vec<_>>().join(";"),
+        Value::List(items) => {
+            items.iter().map(|item| list_item(item)).collect::<Vec<_>>().join(";")
+        }
     };
     let cause = match text.chars().find(|c| "#\n\r".contains(*c)) {
         None if holds_options || units::trim(&text) == text => return Ok(text),
@@ -112,10 +118,10 @@ fn legacy_value(entry: &Entry) -> Result<String> {
         Some(_) => "line break",
     };
     Err(Diagnostic::config(
-        "unwritable-value",
+        Code::UnwritableValue,
         format!("Flink would cut {} at its {cause}", entry.key),
     )
-    .at(entry.place())
+    .at(entry)
     .note("flink-conf.yaml has no way to quote it")
     .help("choose a value without it, or use config.yaml, which Flink reads from 1.19"))
 }
@@ -123,13 +129,13 @@ fn legacy_value(entry: &Entry) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::release::Release;
+    use crate::flink::Release;
 
     #[test]
     fn a_value_that_flink_would_trim_is_refused() {
         let mut config = Config::empty(Release::NEWEST, Format::Legacy);
-        config.push(Entry::new("a.b", "c ", crate::diagnostic::Origin::CommandLine));
-        assert_eq!(config.to_file_text().unwrap_err().code, "unwritable-value");
+        config.push(Entry::new("a.b", "c ", crate::report::Origin::CommandLine));
+        assert_eq!(config.to_file_text().unwrap_err().code, Code::UnwritableValue);
     }
 
     #[test]

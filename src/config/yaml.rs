@@ -10,7 +10,7 @@ use super::{
     MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES,
     yaml_marks::{self, Marked},
 };
-use crate::units::java_double;
+use crate::base::units::java_double;
 
 /// Aliases and long parent keys both multiply the text that a file stands for.
 const MAX_EXPANDED_BYTES: usize = 8 * MAX_FILE_BYTES as usize;

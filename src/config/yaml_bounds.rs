@@ -27,12 +27,11 @@ pub fn check(text: &str) -> Result<(), Error> {
             libyaml::YAML_SEQUENCE_END_EVENT | libyaml::YAML_MAPPING_END_EVENT => depth -= 1,
             _ => {}
         }
-        match () {
-            _ if depth > MAX_DEPTH + 1 => Err(Error::TooDeep),
-            // A value takes at most a key, a start and an end.
-            _ if events > 4 * MAX_VALUES => Err(Error::TooManyValues),
-            _ => Ok(()),
+        if depth > MAX_DEPTH + 1 {
+            return Err(Error::TooDeep);
         }
+        // A value takes at most a key, a start and an end.
+        if events > 4 * MAX_VALUES { Err(Error::TooManyValues) } else { Ok(()) }
     })
 }
 

@@ -4,7 +4,7 @@
 //! has number forms of its own such as `0b11`, and hands over no number's spelling. So a mark goes
 //! before each of those, and the marks are taken out of what the library returns.
 
-use crate::units::java_double;
+use crate::base::units::java_double;
 
 /// A character for private use, which YAML takes for plain text.
 const MARK: char = '\u{f8ff}';

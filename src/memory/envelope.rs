@@ -2,16 +2,18 @@
 
 use serde::Serialize;
 
-use super::region::{Range, Region, Why, blame, terms, total, with_hidden_gap};
+use super::{
+    ModelRefusal, Result,
+    refusal::Division,
+    region::{Range, Region, Why, total},
+};
 use crate::{
-    config::{
-        Config,
+    base::units::{GIB, MIB},
+    config::Config,
+    flink::{
+        Feature, Manager,
         keys::{self, ProcessKeys},
     },
-    diagnostic::{Diagnostic, Result},
-    release::Feature,
-    role::Manager,
-    units::{GIB, MIB, human_size},
 };
 
 pub const PROCESS: &str = "total process memory";
@@ -98,14 +100,7 @@ impl Model<'_> {
 
     /// A process too small for the JVM's own regions is reported when its budget is divided.
     pub fn inside_process(&self, process: Option<Region>) -> Result<Envelope> {
-        let process = process.ok_or_else(|| {
-            let keys = self.keys();
-            Diagnostic::config(
-                "no-size",
-                format!("the {}'s memory size is not set", self.manager.title()),
-            )
-            .note(format!("Flink needs {} or {}", keys.process.name, keys.flink.name))
-        })?;
+        let process = process.ok_or(ModelRefusal::NoSize(self.manager))?;
         let metaspace = self.metaspace()?;
         let overhead = self.overhead_range()?.share_of(&process)?;
         let bytes = process.bytes.saturating_sub(metaspace.bytes + overhead.bytes);
@@ -143,27 +138,18 @@ impl Model<'_> {
         parts: &[&Region],
         least: u64,
     ) -> Result<Region> {
-        let taken = [&budget.taken, parts].concat();
-        match u128::from(budget.total.bytes).checked_sub(total(&taken)) {
+        let taken = total(budget.taken.iter().chain(parts).copied());
+        match u128::from(budget.total.bytes).checked_sub(taken) {
             Some(left) if left >= least.into() => {
                 Ok(Region { name, bytes: left as u64, why: Why::Remainder })
             }
-            _ => {
-                let what =
-                    if name.ends_with("heap") && !name.starts_with("off") { "a " } else { "" };
-                let message = format!("the {} has no room for {what}{name}", self.manager.title());
-                let sum = total(&taken).try_into().unwrap_or(u64::MAX);
-                let note = format!(
-                    "{} already take {} of {}",
-                    terms(&taken),
-                    human_size(sum),
-                    human_size(budget.total.bytes)
-                );
-                let error = Diagnostic::config("no-room", message).note(note);
-                let error = with_hidden_gap(error, sum, budget.total.bytes);
-                Err(blame(blame(error, &[budget.total]), &taken))
-            }
+            _ => Err(ModelRefusal::NoRoom { name, division: self.division(budget, parts) }),
         }
+    }
+
+    fn division(&self, budget: &Budget, parts: &[&Region]) -> Box<Division> {
+        let taken = budget.taken.iter().chain(parts).copied().cloned().collect();
+        Box::new(Division { manager: self.manager, total: budget.total.clone(), taken })
     }
 
     pub fn remainder_within(
@@ -187,14 +173,8 @@ impl Model<'_> {
         parts: &[&Region],
         left: &Region,
         wanted: &Region,
-    ) -> Diagnostic {
-        let taken = [&budget.taken, parts].concat();
-        let message = format!("the {}'s memory sizes contradict each other", self.manager.title());
-        let relation = if left.bytes > wanted.bytes { "more" } else { "less" };
-        let error = Diagnostic::config("sizes-contradict", message)
-            .note(format!("{} less {}", budget.total.term(), terms(&taken)))
-            .note(format!("leaves {}, {relation} than its {}", left.term(), wanted.term()));
-        let error = with_hidden_gap(error, left.bytes, wanted.bytes);
-        blame(error, &[&[budget.total], &taken[..], &[wanted]].concat())
+    ) -> ModelRefusal {
+        let (left, wanted) = (Box::new(left.clone()), Box::new(wanted.clone()));
+        ModelRefusal::Contradiction { division: self.division(budget, parts), left, wanted }
     }
 }

@@ -3,14 +3,14 @@
 use serde::Serialize;
 
 use super::{
+    Result,
     envelope::{Budget, Envelope, FLINK, Model, PROCESS},
     region::{Region, Why},
 };
 use crate::{
-    config::{Entry, keys},
-    diagnostic::Result,
-    role::Mode,
-    units::MIB,
+    base::units::MIB,
+    config::Entry,
+    flink::{Mode, keys},
 };
 
 #[derive(Clone, Debug, Serialize)]

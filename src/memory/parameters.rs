@@ -2,9 +2,11 @@
 
 use super::{Memory, Region, TaskManagerMemory, resources::amount_key};
 use crate::{
-    config::keys::{self, Key},
-    release::{Feature, Release},
-    units::java_double,
+    base::units::java_double,
+    flink::{
+        Feature, Release,
+        keys::{self, Key},
+    },
 };
 
 pub type Pair = (String, String);
@@ -70,10 +72,12 @@ fn region_pairs(memory: &TaskManagerMemory) -> [Pair; 8] {
 fn resource_pairs(memory: &TaskManagerMemory, release: Release) -> Vec<Pair> {
     let external = in_hash_map_order(memory.resources.external.clone());
     let names = external.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(";");
-    let list = match names.is_empty() {
-        true => "none".into(),
-        false if release.has(Feature::QuotedResourceList) => format!("\"{names}\""),
-        false => names,
+    let list = if names.is_empty() {
+        "none".into()
+    } else if release.has(Feature::QuotedResourceList) {
+        format!("\"{names}\"")
+    } else {
+        names
     };
     let mut pairs = vec![
         (keys::TM_SLOTS.name.into(), memory.resources.slots.to_string()),

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
+use super::{ModelRefusal, Result};
 use crate::{
-    config::{Config, Entry, keys::Key},
-    diagnostic::{Diagnostic, Result},
-    units::{self, MAX_BYTES, human_size},
+    base::units::{self, MAX_BYTES, human_size},
+    config::{Config, Entry},
+    flink::keys::Key,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -56,7 +57,7 @@ impl Region {
     }
 
     pub fn sum(name: &'static str, parts: &[&Region]) -> Result<Region> {
-        match u64::try_from(total(parts)) {
+        match u64::try_from(total(parts.iter().copied())) {
             Ok(bytes) if bytes <= MAX_BYTES => Ok(Region { name, bytes, why: Why::Sum }),
             _ => Err(overflow(name, parts)),
         }
@@ -79,47 +80,24 @@ impl Region {
             _ if self.is_default() => " (default)".into(),
             _ => String::new(),
         };
-        format!("{} {}{why}", self.name, human_size(self.bytes))
+        self.name_and_size() + &why
     }
 
-    fn is_default(&self) -> bool {
+    pub(super) fn name_and_size(&self) -> String {
+        format!("{} {}", self.name, human_size(self.bytes))
+    }
+
+    pub(super) fn is_default(&self) -> bool {
         matches!(self.why, Why::Default { .. } | Why::Clamped { .. }) && self.settings().is_empty()
     }
 }
 
-pub fn total(regions: &[&Region]) -> u128 {
-    regions.iter().map(|region| u128::from(region.bytes)).sum()
+pub fn total<'a>(regions: impl IntoIterator<Item = &'a Region>) -> u128 {
+    regions.into_iter().map(|region| u128::from(region.bytes)).sum()
 }
 
-/// The regions as a sum, in words.
-pub fn terms(regions: &[&Region]) -> String {
-    let shown: Vec<_> = regions.iter().filter(|region| region.bytes > 0).collect();
-    let spelled = shown.iter().map(|region| region.term()).collect::<Vec<_>>().join(" + ");
-    match shown.len() > 1 && shown.iter().all(|region| region.is_default()) {
-        true => format!("{} (all defaults)", spelled.replace(" (default)", "")),
-        false => spelled,
-    }
-}
-
-/// Points a diagnostic at every setting behind the regions.
-pub fn blame(diagnostic: Diagnostic, regions: &[&Region]) -> Diagnostic {
-    let settings = regions.iter().flat_map(|region| region.settings());
-    settings.fold(diagnostic, |diagnostic, entry| diagnostic.at(entry.place()))
-}
-
-/// Sizes copied from a report are rounded, and then miss by too little to show in MiB.
-pub fn with_hidden_gap(diagnostic: Diagnostic, one: u64, other: u64) -> Diagnostic {
-    match one != other && human_size(one) == human_size(other) {
-        true => diagnostic.note(format!("the two differ by {}", human_size(one.abs_diff(other)))),
-        false => diagnostic,
-    }
-}
-
-fn overflow(name: &str, parts: &[&Region]) -> Diagnostic {
-    blame(
-        Diagnostic::config("size-overflow", format!("{name} is too large for Flink to count")),
-        parts,
-    )
+fn overflow(name: &'static str, parts: &[&Region]) -> ModelRefusal {
+    ModelRefusal::Overflow { name, parts: parts.iter().copied().cloned().collect() }
 }
 
 /// A fraction held between two bounds.
@@ -145,16 +123,13 @@ impl Range {
         let max_key = max.0;
         let max = Region::set_or("maximum", config, max_key, max.1)?;
         if min.bytes > max.bytes {
-            let message = format!("the minimum of {} is above its maximum", self.name);
             let edit = match (&min.why, &max.why) {
                 (Why::Default { key }, _) => config.setting(key, units::config_size(max.bytes)),
                 (_, Why::Set(entry)) => entry.set_to(units::config_size(min.bytes)),
                 _ => config.setting(max_key.name, units::config_size(min.bytes)),
             };
-            let error = Diagnostic::config("min-above-max", message)
-                .note(format!("{} > {}", min.term(), max.term()))
-                .fix(vec![edit], "");
-            return Err(blame(with_hidden_gap(error, min.bytes, max.bytes), &[&min, &max]));
+            let (min, max) = (Box::new(min), Box::new(max));
+            return Err(ModelRefusal::MinAboveMax { name: self.name, min, max, edit });
         }
         Ok(Range { min, max, ..self })
     }
@@ -183,7 +158,9 @@ impl Range {
     }
 
     pub fn bound_crossed_by(&self, bytes: u64) -> Option<&Region> {
-        let above = (bytes > self.max.bytes).then_some(&self.max);
-        above.or((bytes < self.min.bytes).then_some(&self.min))
+        if bytes > self.max.bytes {
+            return Some(&self.max);
+        }
+        (bytes < self.min.bytes).then_some(&self.min)
     }
 }

@@ -1,184 +1,154 @@
-//! The settings that give a TaskManager regions of wanted sizes, however it is sized now.
+//! Settings that would give a process regions of wanted sizes, however it is sized now.
+//!
+//! They are proposals, best first, for `advice::remedy` to try. None removes a key, so they also
+//! work as lines added to the end of a file.
 
 use super::{
-    Region, TaskManagerMemory, Why,
-    envelope::{FLINK, Model, PROCESS},
-    taskmanager,
+    Layout, Memory, Part, Region, Result, Why, derive,
+    envelope::{Model, PROCESS},
 };
 use crate::{
-    config::{
-        Config,
-        keys::{self, Key},
+    base::units::{MAX_BYTES, MIB, config_size},
+    config::Config,
+    flink::{
+        Mode,
+        keys::{self, Key, ProcessKeys},
     },
-    diagnostic::{Diagnostic, Edit, Result},
-    role::{Manager, Mode},
-    units::{MAX_BYTES, MIB, config_size},
+    report::Edit,
 };
 
 /// Totals are rounded up to a multiple of this, and the heap gets the difference.
 const ROUND: u64 = 32 * MIB;
 
-/// The regions that a change can be about, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
-    pub task_heap: u64,
-    pub managed: u64,
-    pub network: u64,
-    pub framework_off_heap: u64,
+/// A process as it is now.
+pub struct Resizer<'a> {
+    pub config: &'a Config,
+    pub mode: Mode,
+    pub memory: &'a Memory,
 }
 
-impl Layout {
-    pub fn of(memory: &TaskManagerMemory) -> Layout {
-        Layout {
-            task_heap: memory.task_heap.bytes,
-            managed: memory.managed.bytes,
-            network: memory.network.bytes,
-            framework_off_heap: memory.framework_off_heap.bytes,
+impl Resizer<'_> {
+    /// Raises the totals until every region has at least its wanted size.
+    pub fn grown(&self, wanted: Layout) -> Result<Vec<Vec<Edit>>> {
+        let pins = self.pins(wanted);
+        let in_flink = Part::ALL.into_iter().filter(|part| part.is_in_flink());
+        let flink = in_flink.map(|part| self.planned(part, wanted)).fold(0, u64::saturating_add);
+        let flink = round_up(flink, if self.sets_flink() { ROUND } else { MIB });
+        let grown = self.with_sole_total(&pins, self.keys().flink, flink)?;
+        let jvm = self.planned(Part::Metaspace, wanted) + self.planned(Part::Overhead, wanted);
+        let process = grown.process_bytes().max(flink.saturating_add(jvm));
+        // Rounding can push the JVM's overhead past its maximum.
+        let processes = [round_up(process, ROUND), round_up(process, MIB), process, process + 1];
+        let sets_process = is_set(&self.memory.envelope().process);
+        let edits = |process| self.edits(&pins, &grown, flink, sets_process.then_some(process));
+        Ok(processes.map(edits).into())
+    }
+
+    /// Gives the process exactly `process` bytes. Without a layout, its regions follow their own
+    /// keys; with one, the heap takes what the other regions leave.
+    pub fn fitted(&self, process: u64, mut wanted: Option<Layout>) -> Result<Vec<Vec<Edit>>> {
+        let total = self.keys().process;
+        if wanted.is_none() && self.sets_heap() {
+            wanted = Some(self.with_sole_total(&[], total, process)?.layout());
         }
+        // The JVM's overhead follows the total, whatever the layout says.
+        let overhead = self.memory.layout()[Part::Overhead];
+        let pins =
+            wanted.map_or(Vec::new(), |wanted| self.pins(wanted.with(Part::Overhead, overhead)));
+        let fitted = self.with_sole_total(&pins, total, process)?;
+        let flink = fitted.envelope().flink.bytes;
+        let edits = |flink| self.edits(&pins, &fitted, flink, Some(process));
+        Ok([flink / MIB * MIB, flink].map(edits).into())
+    }
+
+    /// Grows the process to `process` bytes. A larger total alone would go to the JVM overhead, or
+    /// be refused, where the sizes inside it are set. Those grow too, and a set heap takes it all.
+    pub fn filled(&self, process: u64) -> Vec<Edit> {
+        let (keys, heap) = (self.keys(), self.memory.user_heap());
+        let gain = process - self.memory.process_bytes();
+        let mut sizes = vec![(keys.process, process)];
+        if self.sets_flink() || self.sets_heap() {
+            sizes.push((keys.flink, self.memory.envelope().flink.bytes + gain));
+        }
+        if self.sets_heap() {
+            sizes.push((keys.heap, heap.bytes + gain));
+            let managed = self.memory.region(Part::Managed).filter(|managed| !is_set(managed));
+            sizes.extend(managed.map(|managed| (keys::TM_MANAGED, managed.bytes)));
+        }
+        sizes.into_iter().map(|(key, bytes)| self.setting(key, bytes)).collect()
+    }
+
+    /// What the JVM's own regions leave of a process of this size.
+    pub fn flink_within(&self, process: u64) -> Result<u64> {
+        let process = Region { name: PROCESS, bytes: process, why: Why::Sum };
+        let model = Model { config: self.config, manager: self.memory.manager() };
+        Ok(model.inside_process(Some(process))?.flink.bytes)
+    }
+
+    fn keys(&self) -> &'static ProcessKeys {
+        keys::of(self.memory.manager())
+    }
+
+    fn sets_flink(&self) -> bool {
+        is_set(&self.memory.envelope().flink)
+    }
+
+    fn sets_heap(&self) -> bool {
+        is_set(self.memory.user_heap())
+    }
+
+    fn setting(&self, key: &Key, bytes: u64) -> Edit {
+        self.config.setting_of(key, config_size(bytes))
+    }
+
+    /// Whether `part` needs its size written: it changes, or it would follow the total.
+    fn needs_pin(&self, part: Part, wanted: Layout) -> bool {
+        self.memory.region(part).is_some_and(|region| match part {
+            Part::Heap => false,
+            Part::Network | Part::Managed => true,
+            Part::OffHeap if matches!(region.why, Why::Remainder) => true,
+            _ => region.bytes != wanted[part],
+        })
+    }
+
+    /// Flink's fractions leave sizes a few bytes above a whole MiB; no region may lose those.
+    fn planned(&self, part: Part, wanted: Layout) -> u64 {
+        let is_written = part == Part::Heap || self.needs_pin(part, wanted);
+        round_up(wanted[part], if is_written { MIB } else { 1 })
+    }
+
+    fn pins(&self, wanted: Layout) -> Vec<Edit> {
+        let mut pins = Vec::new();
+        for part in Part::ALL.into_iter().filter(|part| self.needs_pin(*part, wanted)) {
+            let keys = part.keys(self.memory.manager());
+            pins.extend(keys.into_iter().map(|key| self.setting(key, self.planned(part, wanted))));
+        }
+        pins
+    }
+
+    fn with_sole_total(&self, pins: &[Edit], total: &Key, bytes: u64) -> Result<Memory> {
+        let totals = self.keys().totals();
+        let config = self.config.only(|entry| totals.iter().all(|key| key.name != entry.key));
+        let total = [Edit::new_line(total.name, config_size(bytes))];
+        derive(&config.edited(&[pins, &total].concat()), self.memory.manager(), self.mode)
+    }
+
+    /// Each of the totals that is set now must be set anew. `near` is within rounding of them.
+    fn edits(&self, pins: &[Edit], near: &Memory, flink: u64, process: Option<u64>) -> Vec<Edit> {
+        let heap = (near.user_heap().bytes + flink).saturating_sub(near.envelope().flink.bytes);
+        let totals = [
+            process.map(|process| self.setting(self.keys().process, process)),
+            self.sets_flink().then(|| self.setting(self.keys().flink, flink)),
+            self.sets_heap().then(|| self.setting(self.keys().heap, heap)),
+        ];
+        totals.into_iter().flatten().chain(pins.iter().cloned()).collect()
     }
 }
 
-/// Edits that the model accepts, and what they lead to. No edit removes a key, so they also work
-/// as lines added to the end of a file.
-pub struct Resized {
-    pub edits: Vec<Edit>,
-    pub memory: TaskManagerMemory,
-}
-
-/// Raises the totals until every region has at least its wanted size.
-pub fn grow(config: &Config, mode: Mode, wanted: Layout) -> Result<Resized> {
-    let resizer = Resizer::new(config, mode)?;
-    let before = derive(config, mode)?;
-    let pins = pins(config, &before, wanted);
-    let others = before.framework_heap.bytes + before.task_off_heap.bytes;
-    let parts = [wanted.task_heap, wanted.managed, wanted.network, wanted.framework_off_heap];
-    let flink = parts.into_iter().map(whole_mebibytes).fold(others, u64::saturating_add);
-    let flink = round_up(flink, if resizer.sets_flink { ROUND } else { MIB });
-    let grown = resizer.loose(&pins, keys::TM_FLINK, flink)?;
-    let jvm = before.envelope.metaspace.bytes + before.envelope.overhead.bytes;
-    let process = grown.envelope.process.bytes.max(flink.saturating_add(jvm));
-    // Rounding can push the JVM's overhead past its maximum.
-    let processes = [round_up(process, ROUND), round_up(process, MIB), process, process + 1];
-    let attempts = processes.map(|process| resizer.write(&pins, &grown, flink, process));
-    first_working(attempts.into_iter(), |memory| memory.task_heap.bytes >= wanted.task_heap)
-}
-
-/// Gives the process exactly `process` bytes. Without a layout, its regions follow their own keys;
-/// with one, the task heap takes what the other regions leave.
-pub fn fit(config: &Config, mode: Mode, process: u64, wanted: Option<Layout>) -> Result<Resized> {
-    let resizer = Resizer { sets_process: true, ..Resizer::new(config, mode)? };
-    let wanted = match wanted {
-        None if resizer.sets_flink || resizer.sets_heap => {
-            Some(Layout::of(&resizer.loose(&[], keys::TM_PROCESS, process)?))
-        }
-        wanted => wanted,
-    };
-    let before = derive(config, mode)?;
-    let pins = wanted.map_or(Vec::new(), |wanted| pins(config, &before, wanted));
-    let fitted = resizer.loose(&pins, keys::TM_PROCESS, process)?;
-    let flink = fitted.envelope.flink.bytes;
-    let attempts = [flink / MIB * MIB, flink].map(|f| resizer.write(&pins, &fitted, f, process));
-    first_working(attempts.into_iter(), |_| true)
-}
-
-/// What the JVM's own regions leave of a process.
-pub fn flink_within(config: &Config, process: u64) -> Result<u64> {
-    let process = Region { name: PROCESS, bytes: process, why: Why::Sum };
-    Ok(Model { config, manager: Manager::TaskManager }.inside_process(Some(process))?.flink.bytes)
-}
-
-pub fn derive(config: &Config, mode: Mode) -> Result<TaskManagerMemory> {
-    taskmanager::derive(&Model { config, manager: Manager::TaskManager }, mode)
-}
-
-/// Sets a key under the spelling that is in effect.
-pub fn setting(config: &Config, key: &Key, value: impl Into<String>) -> Edit {
-    config.setting(config.get(key).map_or(key.name, |entry| &entry.key), value)
-}
-
-/// Fixes the regions that would otherwise follow the total.
-fn pins(config: &Config, before: &TaskManagerMemory, wanted: Layout) -> Vec<Edit> {
-    let off_heap_changes = wanted.framework_off_heap != before.framework_off_heap.bytes;
-    let sizes = [
-        (keys::TM_NETWORK_MIN, wanted.network),
-        (keys::TM_NETWORK_MAX, wanted.network),
-        (keys::TM_MANAGED, wanted.managed),
-    ];
-    let off_heap = (keys::TM_FRAMEWORK_OFF_HEAP, wanted.framework_off_heap);
-    let sizes = sizes.into_iter().chain(off_heap_changes.then_some(off_heap));
-    sizes.map(|(key, bytes)| setting(config, key, config_size(whole_mebibytes(bytes)))).collect()
-}
-
-/// Flink's fractions leave sizes a few bytes above a whole MiB; no region may lose those.
-fn whole_mebibytes(bytes: u64) -> u64 {
-    round_up(bytes, MIB)
+fn is_set(region: &Region) -> bool {
+    matches!(region.why, Why::Set(_))
 }
 
 fn round_up(bytes: u64, step: u64) -> u64 {
     bytes.min(MAX_BYTES).next_multiple_of(step)
-}
-
-fn first_working(
-    attempts: impl Iterator<Item = Result<Resized>>,
-    suffices: impl Fn(&TaskManagerMemory) -> bool,
-) -> Result<Resized> {
-    let mut refusal = Diagnostic::config("no-room", "no total leaves the task heap its size");
-    for attempt in attempts {
-        match attempt {
-            Ok(resized) if suffices(&resized.memory) => return Ok(resized),
-            Ok(_) => {}
-            Err(error) => refusal = error,
-        }
-    }
-    Err(refusal)
-}
-
-/// Which of the sizes that determine each other the configuration sets. Each must be set anew.
-struct Resizer<'a> {
-    config: &'a Config,
-    mode: Mode,
-    sets_process: bool,
-    sets_flink: bool,
-    sets_heap: bool,
-}
-
-impl<'a> Resizer<'a> {
-    fn new(config: &'a Config, mode: Mode) -> Result<Resizer<'a>> {
-        let model = Model { config, manager: Manager::TaskManager };
-        Ok(Resizer {
-            config,
-            mode,
-            sets_process: model.total(PROCESS, keys::TM_PROCESS, mode == Mode::Yarn)?.is_some(),
-            sets_flink: model.total(FLINK, keys::TM_FLINK, mode != Mode::Yarn)?.is_some(),
-            sets_heap: config.get(keys::TM_TASK_HEAP).is_some(),
-        })
-    }
-
-    /// The memory with `total` as the only one of those sizes.
-    fn loose(&self, pins: &[Edit], total: &Key, bytes: u64) -> Result<TaskManagerMemory> {
-        use keys::*;
-        let sizes = [TM_PROCESS, TM_FLINK, TM_TASK_HEAP, TM_OLD_HEAP, TM_OLD_HEAP_MB];
-        let config = self.config.only(|name| sizes.iter().all(|key| key.name != name));
-        let total = [config.setting(total.name, config_size(bytes))];
-        derive(&config.edited(&[pins, &total].concat()), self.mode)
-    }
-
-    fn write(
-        &self,
-        pins: &[Edit],
-        loose: &TaskManagerMemory,
-        flink: u64,
-        process: u64,
-    ) -> Result<Resized> {
-        let heap = (loose.task_heap.bytes + flink).saturating_sub(loose.envelope.flink.bytes);
-        let sizes = [
-            (self.sets_process, keys::TM_PROCESS, process),
-            (self.sets_flink, keys::TM_FLINK, flink),
-            (self.sets_heap, keys::TM_TASK_HEAP, heap),
-        ];
-        let set = sizes.into_iter().filter(|(is_set, ..)| *is_set);
-        let set = set.map(|(_, key, bytes)| setting(self.config, key, config_size(bytes)));
-        let edits: Vec<Edit> = set.chain(pins.iter().cloned()).collect();
-        Ok(Resized { memory: derive(&self.config.edited(&edits), self.mode)?, edits })
-    }
 }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use crate::{
-    config::{Config, keys},
-    diagnostic::Result,
-    release::Feature,
-    units,
+    base::units,
+    config::Config,
+    flink::{Feature, keys},
+    report::Result,
 };
 
 #[derive(Clone, Debug, Serialize)]

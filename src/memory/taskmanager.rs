@@ -3,16 +3,15 @@
 use serde::Serialize;
 
 use super::{
+    Result,
     envelope::{Budget, Envelope, FLINK, Model, PROCESS},
     region::{Range, Region, Why},
     resources::Resources,
 };
 use crate::{
-    config::{Config, keys},
-    diagnostic::Result,
-    release::Feature,
-    role::Mode,
-    units::{GIB, KIB, MAX_BYTES, MIB},
+    base::units::{GIB, KIB, MAX_BYTES, MIB},
+    config::Config,
+    flink::{Feature, Mode, keys},
 };
 
 const TASK_HEAP: &str = "task heap";
@@ -31,6 +30,17 @@ pub struct TaskManagerMemory {
     pub managed: Region,
     #[serde(flatten)]
     pub resources: Resources,
+}
+
+impl TaskManagerMemory {
+    pub fn slots(&self) -> u32 {
+        self.resources.slots.max(1).unsigned_abs()
+    }
+
+    /// The direct memory that Netty shares with connectors.
+    pub fn direct_beside_network(&self) -> u64 {
+        self.framework_off_heap.bytes + self.task_off_heap.bytes
+    }
 }
 
 pub fn derive(model: &Model, mode: Mode) -> Result<TaskManagerMemory> {
@@ -95,7 +105,7 @@ pub fn derive(model: &Model, mode: Mode) -> Result<TaskManagerMemory> {
 }
 
 /// The size of one network buffer.
-pub fn segment_size(config: &Config) -> Result<u64> {
+pub fn segment_size(config: &Config) -> crate::report::Result<u64> {
     let Some(entry) = config.get(keys::TM_SEGMENT_SIZE) else { return Ok(32 * KIB) };
     match entry.size()? {
         bytes if bytes.is_power_of_two() && (4 * KIB..=GIB).contains(&bytes) => Ok(bytes),

@@ -4,16 +4,15 @@ use serde::Serialize;
 
 use super::{
     diagnostic,
-    style::{GREEN, RED, paint, printable},
+    style::{GREEN, RED, counted, paint, printable},
 };
 use crate::{
-    diagnostic::{Diagnostic, Severity},
-    release::Release,
-    role::Mode,
+    flink::{Mode, Release},
+    report::{Diagnostic, Severity},
 };
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct CheckReport {
     pub passed: bool,
     /// None where the configuration could not be read.
     pub release: Option<Release>,
@@ -22,19 +21,14 @@ pub struct Report {
     pub findings: Vec<Diagnostic>,
 }
 
-pub fn text(report: &Report) -> String {
-    let count = |severity, name| match report
-        .findings
-        .iter()
-        .filter(|finding| finding.severity == severity)
-        .count()
-    {
-        1 => format!("1 {name}"),
-        count => format!("{count} {name}s"),
+pub fn text(report: &CheckReport) -> String {
+    let count = |(severity, name)| {
+        let count = report.findings.iter().filter(|finding| finding.severity == severity).count();
+        counted(count as u64, name)
     };
-    let counts =
+    let severities =
         [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Note, "note")];
-    let counts = counts.map(|(severity, name)| count(severity, name)).join(", ");
+    let counts = severities.map(count).join(", ");
     let verdict = if report.passed { paint(GREEN, "passed") } else { paint(RED, "failed") };
     let file = report.config_file.as_ref().map(|file| format!(" in {}", printable(file)));
     let setting =

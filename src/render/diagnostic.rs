@@ -1,10 +1,10 @@
 //! A diagnostic as text: the fact, the place, the arithmetic, and a line to paste.
 
-use super::{
-    shell,
-    style::{BLUE, BOLD, GREEN, RED, YELLOW, paint, printable},
+use super::style::{BLUE, BOLD, GREEN, RED, YELLOW, paint, printable};
+use crate::{
+    base::shell,
+    report::{Diagnostic, Edit, Fix, Origin, PROPERTIES_VARIABLE, Severity},
 };
-use crate::diagnostic::{Diagnostic, Edit, Fix, Origin, Severity};
 
 /// Enough to recognise a line by.
 const MAX_QUOTED_CHARS: usize = 160;
@@ -56,7 +56,9 @@ fn excerpt(text: &str) -> String {
 
 fn fix_lines(fix: &Fix) -> Vec<String> {
     let mut lines: Vec<_> = fix.edits.iter().map(edit).collect();
-    if let Some(last) = lines.last_mut().filter(|_| !fix.effect.is_empty()) {
+    if !fix.effect.is_empty()
+        && let Some(last) = lines.last_mut()
+    {
         *last += &format!("    # {}", fix.effect);
     }
     lines
@@ -65,15 +67,24 @@ fn fix_lines(fix: &Fix) -> Vec<String> {
 /// An edit, spelled for the place where the setting is made now.
 pub fn edit(edit: &Edit) -> String {
     match edit {
-        Edit::Set { key, value, replaces: Some(Origin::CommandLine) } => {
-            format!("-D {}", shell::quote(&format!("{key}={value}")))
+        Edit::Set { key, value, replaces: Some(Origin::CommandLine), option } => {
+            match option.as_deref().unwrap_or("-D") {
+                option @ ("-D" | "-yD") => {
+                    format!("{option} {}", shell::quote(&format!("{key}={value}")))
+                }
+                option => format!("{option} {}", shell::quote(value)),
+            }
         }
-        Edit::Set { value, replaces: Some(Origin::Variable(name)), .. }
-            if name.ends_with("_HEAP") =>
-        {
+        Edit::Set { value, replaces: Some(Origin::Variable(name)), .. } => {
             format!("{name}={}", shell::quote(value))
         }
+        Edit::Set { key, value, replaces: Some(origin), .. } if origin.is_in_properties() => {
+            format!("in {PROPERTIES_VARIABLE}, {key}: {value}")
+        }
         Edit::Set { key, value, .. } => format!("{key}: {value}"),
+        Edit::Remove { origins, .. } if matches!(origins[..], [Origin::Variable(_)]) => {
+            format!("unset {}", origins[0])
+        }
         Edit::Remove { key, origins, .. } => {
             let is_next = |a: &Origin, b: &Origin| match a {
                 Origin::Line { file, line } => {

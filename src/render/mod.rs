@@ -3,7 +3,6 @@
 pub mod check;
 pub mod diagnostic;
 pub mod explain;
-pub mod shell;
 pub mod size;
 pub mod style;
 pub mod unit;

@@ -2,44 +2,41 @@
 
 use serde_json::{Value, json};
 
-use super::style::{BOLD, DIM, paint, printable};
+use super::style::{BOLD, DIM, counted, paint, printable};
 use crate::{
-    config::{Config, properties},
-    diagnostic::{Edit, Origin},
-    memory::{
-        TaskManagerMemory,
-        sizing::{Shape, Sizing, Workload},
-    },
-    units::{KIB, MIB, grouped, human_size},
+    advice::size::{Question, Shape, Sizing},
+    base::units::{KIB, MIB, grouped, human_size},
+    config::Config,
+    memory::{Memory, Part},
+    report::{Edit, Origin},
 };
 
-pub struct Report<'a> {
+pub struct SizeReport<'a> {
     pub config: &'a Config,
-    pub workload: &'a Workload,
+    pub question: &'a Question,
     pub sizing: &'a Sizing,
 }
 
 /// The regions that `size` may change: their names for programs and for people, and their bytes.
-fn regions(memory: &TaskManagerMemory) -> [(&'static str, &'static str, u64); 6] {
+fn regions(memory: &Memory) -> Vec<(&'static str, &'static str, u64)> {
+    let (envelope, part) = (memory.envelope(), |part| memory.region(part));
     let regions = [
-        ("process", &memory.envelope.process),
-        ("flink", &memory.envelope.flink),
-        ("task_heap", &memory.task_heap),
-        ("managed", &memory.managed),
-        ("network", &memory.network),
-        ("framework_off_heap", &memory.framework_off_heap),
+        ("process", Some(&envelope.process)),
+        ("flink", Some(&envelope.flink)),
+        ("task_heap", part(Part::Heap)),
+        ("managed", part(Part::Managed)),
+        ("network", part(Part::Network)),
+        ("framework_off_heap", part(Part::FrameworkOffHeap)),
     ];
-    regions.map(|(field, region)| (field, region.name, region.bytes))
+    regions
+        .into_iter()
+        .filter_map(|(field, region)| Some((field, region?.name, region?.bytes)))
+        .collect()
 }
 
-fn counted(count: impl Into<u64>, noun: &str) -> String {
-    let count = count.into();
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
-
-impl Report<'_> {
+impl SizeReport<'_> {
     pub fn text(&self) -> String {
-        let (sizing, slots) = (self.sizing, self.workload.slots);
+        let (sizing, slots) = (self.sizing, self.question.slots);
         let heading = format!(
             "{} of {} for {} job of parallelism {} on Flink {}",
             counted(sizing.taskmanagers, "TaskManager"),
@@ -58,10 +55,10 @@ impl Report<'_> {
 
     fn buffers(&self) -> String {
         let Sizing { segments, segment_bytes, parallelism, after, .. } = self.sizing;
-        let counting = match &self.workload.shape {
+        let counting = match &self.question.shape {
             Shape::Stages { stages, .. } => format!(
                 "{} × (6 × {parallelism} + 18) × {}",
-                counted(self.workload.slots, "slot"),
+                counted(self.question.slots.min(*parallelism), "slot"),
                 counted(*stages, "stage")
             ),
             Shape::Plan(job) => {
@@ -70,16 +67,17 @@ impl Report<'_> {
             }
         };
         let [least, most] = segments.comfortable;
-        let multiples = match least > segments.estimate.saturating_mul(4) {
-            true => ["the floor", "twice the floor"],
-            false => ["4 times the estimate", "8 times the estimate"],
+        let multiples = if least > segments.estimate.saturating_mul(4) {
+            ["the floor", "twice the floor"]
+        } else {
+            ["4 times the estimate", "8 times the estimate"]
         };
         let rows = [
             ("hard floor", segments.floor, "with fewer, tasks can fail to start"),
             ("estimate", segments.estimate, &counting),
             ("comfortable from", least, multiples[0]),
             ("comfortable to", most, multiples[1]),
-            ("new setting", after.network.bytes / segment_bytes, ""),
+            ("new setting", after.layout()[Part::Network] / segment_bytes, ""),
         ];
         let title = format!("Network segments of {} KiB", segment_bytes / KIB);
         let mut text = paint(BOLD, format!("{title:<28}{:>12}{:>16}", "count", "size")) + "\n";
@@ -112,7 +110,7 @@ impl Report<'_> {
             let Some(now) = self.config.by_name(key) else { return Some(line + "\n") };
             let remark = match &now.origin {
                 Origin::Line { .. } if now.text() == value => return None,
-                Origin::Line { file, .. } if &**file == properties::VARIABLE => {
+                Origin::Line { file, .. } if now.origin.is_in_properties() => {
                     format!("also set by {file}, which wins")
                 }
                 Origin::Line { line, .. } => format!("was {} on line {line}", now.text()),
@@ -141,7 +139,7 @@ impl Report<'_> {
         let bytes = |memory| -> Value {
             regions(memory).into_iter().map(|(field, _, bytes)| (field, bytes)).collect()
         };
-        let (stages, plan) = match &self.workload.shape {
+        let (stages, plan) = match &self.question.shape {
             Shape::Stages { stages, .. } => (Some(stages), None),
             Shape::Plan(job) => {
                 let plan = json!({
@@ -155,7 +153,7 @@ impl Report<'_> {
         json!({
             "release": self.config.release,
             "parallelism": sizing.parallelism,
-            "slots": self.workload.slots,
+            "slots": self.question.slots,
             "taskmanagers": sizing.taskmanagers,
             "batch": sizing.batch,
             "stages": stages,

@@ -1,6 +1,8 @@
-//! Colours. They are always rendered; the output stream strips them where they are unwanted.
+//! Text for people. Colours are always rendered; the output stream strips them where they are unwanted.
 
 use anstyle::{AnsiColor, Style};
+
+use crate::base::units::grouped;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -17,4 +19,9 @@ pub fn paint(style: Style, text: impl std::fmt::Display) -> String {
 pub fn printable(text: &str) -> String {
     let spell = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
     text.chars().map(spell).collect()
+}
+
+pub fn counted(count: impl Into<u64>, noun: &str) -> String {
+    let count = count.into();
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }

@@ -2,18 +2,29 @@
 
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
+use clap::ValueEnum;
 use serde_json::json;
 
-use super::{
-    shell,
-    style::{BOLD, DIM, YELLOW, paint, printable},
-};
+use super::style::{BOLD, DIM, YELLOW, paint, printable};
 use crate::{
-    cli::ArgumentFormat,
-    diagnostic::{Diagnostic, Result},
-    secret,
-    yarn::{Containers, Kind, SITE_FILE, Submission},
+    base::{secret, shell},
+    deploy::yarn::{Containers, SITE_FILE, SchedulerKind},
+    flink::Manager,
+    launch::yarn::Submission,
+    report::{Diagnostic, Result},
 };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum ArgumentFormat {
+    /// One line, quoted for `eval`
+    Shell,
+    /// One argument a line
+    Lines,
+    /// A NUL after each argument, for `xargs -0`
+    Null,
+    /// An object, with the predicted containers
+    Json,
+}
 
 pub fn arguments(submission: &Submission, format: ArgumentFormat) -> Result<Vec<u8>> {
     let words = &submission.arguments;
@@ -56,8 +67,8 @@ pub fn containers(containers: &Containers) -> String {
     };
     let mib = |amount: u64| format!("{amount} MiB");
     let kind = match scheduler.kind {
-        Kind::Capacity => "Capacity",
-        Kind::Fair => "Fair",
+        SchedulerKind::Capacity => "Capacity",
+        SchedulerKind::Fair => "Fair",
     };
     let step = scheduler.step_mib.value;
     let mut lines = vec![
@@ -67,11 +78,15 @@ pub fn containers(containers: &Containers) -> String {
             row("", ["count", "requested", "granted", "unused", "vcores"].map(String::from)),
         ),
     ];
-    lines.extend(containers.requests().map(|each| {
+    let grants = [
+        (Manager::JobManager, &containers.jobmanager),
+        (Manager::TaskManager, &containers.taskmanager),
+    ];
+    lines.extend(grants.map(|(manager, each)| {
         let [asked, granted, unused] =
             [each.requested_mib, each.granted_mib, each.unused_mib].map(mib);
         let cells = [each.count.to_string(), asked, granted, unused, each.vcores.to_string()];
-        row(each.manager().title(), cells)
+        row(manager.title(), cells)
     }));
     let [asked, granted, unused] = [granted_mib - unused_mib, *granted_mib, *unused_mib].map(mib);
     let total = [containers.count.to_string(), asked, granted, unused, String::new()];

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fs, path::Path};
 
-use flink_launcher::{container::cgroup, units::GIB};
+use flink_launcher::{base::units::GIB, deploy::cgroup};
 
 use crate::support::project;
 

@@ -1,8 +1,8 @@
 //! `check`: its findings, its exit codes, and the page that lists its rules.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{collections::BTreeSet, fs};
 
-use flink_launcher::lint;
+use flink_launcher::report::Code;
 use serde_json::Value;
 
 use crate::support::{Sandbox, project, snapshot};
@@ -152,7 +152,7 @@ fn a_launch_warns_when_own_options_replace_the_shipped_opens() {
 
 /// The code, severity and example of each rule in the page.
 fn documented() -> Vec<[String; 3]> {
-    let page = fs::read_to_string(project().join("docs/check.md")).unwrap();
+    let page = fs::read_to_string(project().join("docs/rules.md")).unwrap();
     let row = |line: &str| match line.split('|').map(str::trim).collect::<Vec<_>>()[..] {
         ["", code, severity @ ("error" | "warning" | "note"), _, example, ""] => {
             Some([code.trim_matches('`'), severity, example].map(String::from))
@@ -175,42 +175,10 @@ fn every_documented_example_gives_its_finding() {
     }
 }
 
-fn sources(path: &Path) -> String {
-    match fs::read_dir(path) {
-        Ok(folder) => folder.map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) => fs::read_to_string(path).unwrap(),
-    }
-}
-
-/// The first argument of every constructor of a `Diagnostic` about a configuration.
-fn codes_in(paths: &[&str]) -> BTreeSet<String> {
-    let text: String = paths.iter().map(|path| sources(&project().join(path))).collect();
-    let calls = ["config(", "warning(", "info("].map(|name| format!("Diagnostic::{name}"));
-    let arguments = calls.iter().flat_map(|call| text.split(call).skip(1));
-    let code = |rest: &str| Some(rest.trim_start().strip_prefix('"')?.split('"').next()?.into());
-    arguments.filter_map(code).collect()
-}
-
 #[test]
 fn the_page_lists_every_rule_and_no_other() {
     let documented: BTreeSet<_> = documented().into_iter().map(|[code, ..]| code).collect();
-    let of_check = codes_in(&[
-        "src/config",
-        "src/lint",
-        "src/memory/envelope.rs",
-        "src/memory/region.rs",
-        "src/plan/conflicts.rs",
-        "src/plan/netty",
-        "src/plan/opens.rs",
-        "src/plan/options.rs",
-        "src/commands/check.rs",
-        "src/yarn/containers.rs",
-    ]);
-    assert_eq!(documented, lint::codes::ALL.iter().map(|code| code.to_string()).collect());
-    let undocumented: Vec<_> = of_check.difference(&documented).collect();
-    let all = codes_in(&["src"]);
-    let gone: Vec<_> = documented.difference(&all).collect();
-    assert!(undocumented.is_empty() && gone.is_empty(), "{undocumented:?}, {gone:?}");
+    assert_eq!(documented, Code::RULES.iter().map(Code::to_string).collect());
 }
 
 #[test]
@@ -218,7 +186,7 @@ fn the_page_shows_real_output() {
     let sandbox = Sandbox::fake("2.3.0");
     let opens = "env.java.opts.all: \"@opens.txt\"";
     sandbox.write("config.yaml", format!("{SIZES}{opens}\ntaskmanager.memory.fraction: 0.3\n"));
-    let page = fs::read_to_string(project().join("docs/check.md")).unwrap();
+    let page = fs::read_to_string(project().join("docs/roll-out.md")).unwrap();
     let session = page.split("$ flink-launcher ").nth(1).unwrap().split("```").next().unwrap();
     let (command, output) = session.split_once('\n').unwrap();
     assert_eq!(sandbox.stdout(&command.split(' ').collect::<Vec<_>>()), output);
@@ -270,10 +238,10 @@ fn values_that_the_release_lacks_are_found() {
     let adaptive =
         "env.java.opts.all: -Dorg.apache.flink.shaded.netty4.io.netty.allocator.type=adaptive";
     let cases: [(_, _, &[&str]); 7] = [
-        ("2.3.0", "state.backend.type: filesystem", &["error bad-value"]),
-        ("2.0.2", "state.backend.type: JobManager", &["error bad-value"]),
+        ("2.3.0", "state.backend.type: filesystem", &["warning bad-value"]),
+        ("2.0.2", "state.backend.type: JobManager", &["warning bad-value"]),
         ("1.20.5", "state.backend.type: filesystem", &[]),
-        ("1.12.5", "state.backend: hashmap", &["error bad-value", "warning new-java"]),
+        ("1.12.5", "state.backend: hashmap", &["warning new-java", "warning bad-value"]),
         ("2.3.0", "launcher.container.memory: fitt", &["warning bad-value"]),
         ("2.2.1", adaptive, &["warning netty-unsupported"]),
         ("2.3.0", adaptive, &[]),

@@ -1,6 +1,6 @@
 //! Pins the command line of every role on every release.
 
-use flink_launcher::{release::Release, role::Role};
+use flink_launcher::flink::{Release, Role};
 
 use crate::support::{RELEASES, Recorded, Sandbox, snapshot};
 

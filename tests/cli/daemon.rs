@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fs, os::unix::fs::symlink};
 
-use flink_launcher::host::procfs::is_alive;
+use flink_launcher::sys::host::procfs::is_alive;
 use nix::unistd::Pid;
 
 use crate::support::{Running, Sandbox, snapshot, wait_for};

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use clap::Parser;
-use flink_launcher::{cli::Cli, config::keys, stock::cause::Cause};
+use flink_launcher::{app::cli::Cli, flink::keys, launch::stock::cause::Cause};
 
 use crate::support::{Sandbox, project};
 
@@ -17,7 +17,7 @@ fn pages() -> Vec<(PathBuf, String)> {
 #[test]
 fn every_launcher_key_is_listed_and_no_other_is_named() {
     let known = BTreeSet::from_iter(
-        keys::ALL.iter().map(|key| key.name).filter(|name| name.starts_with("launcher.")),
+        keys::OF_LAUNCH.iter().map(|key| key.name).filter(|name| name.starts_with("launcher.")),
     );
     for (path, page) in pages() {
         let words = page.split(|c: char| !c.is_ascii_alphabetic() && !".-*".contains(c));
@@ -27,7 +27,7 @@ fn every_launcher_key_is_listed_and_no_other_is_named() {
         let named =
             BTreeSet::from_iter(named.into_iter().filter(|name| name.matches('.').count() > 1));
         assert!(named.is_subset(&known), "{path:?}: {named:?}");
-        assert!(!path.ends_with("check.md") || named == known);
+        assert!(!path.ends_with("reference.md") || named == known);
     }
 }
 

@@ -1,6 +1,6 @@
 //! `explain`: the tree, its JSON, and the page that shows it.
 
-use flink_launcher::units::MIB;
+use flink_launcher::base::units::MIB;
 
 use crate::support::{Sandbox, project, snapshot};
 
@@ -120,7 +120,7 @@ fn a_small_container_gets_the_serial_collector() {
 fn the_page_shows_real_output() {
     let sandbox = Sandbox::fake("2.3.0");
     sandbox.write("config.yaml", LARGE);
-    let page = std::fs::read_to_string(project().join("docs/memory.md")).unwrap();
+    let page = std::fs::read_to_string(project().join("docs/sizing.md")).unwrap();
     let shown = sandbox.stdout(&["explain", "taskmanager", "--config", "config.yaml"]);
     let (same_everywhere, _) = shown.split_once("\nJava ").unwrap();
     assert!(page.contains(LARGE) && page.contains(same_everywhere), "{shown}");

@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use flink_launcher::host::procfs::is_alive;
+use flink_launcher::sys::host::procfs::is_alive;
 use nix::unistd::Pid;
 
 use crate::support::{Running, Sandbox, project, unprivileged, wait_for};

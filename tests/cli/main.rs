@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod agreement;
+mod agreement_examples;
 mod cgroups;
 mod check;
 mod commands;
@@ -14,6 +16,7 @@ mod entrypoint;
 mod errors;
 mod explain;
 mod identity;
+mod layers;
 mod name_service;
 mod netty;
 mod properties;

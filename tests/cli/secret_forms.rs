@@ -1,6 +1,6 @@
 //! What counts as a secret, and what only looks like one.
 
-use flink_launcher::secret::{self, MASK};
+use flink_launcher::base::secret::{self, MASK};
 
 /// It stands for the secret in every form.
 pub const SECRET: &str = "hunter2";

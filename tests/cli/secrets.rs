@@ -1,9 +1,9 @@
 //! No command shows a secret, offers a mask for one, or moves one out of the file.
 
 use flink_launcher::{
+    base::secret::MASK,
     config::Entry,
-    diagnostic::{Diagnostic, Origin},
-    secret::MASK,
+    report::{Code, Diagnostic, Origin},
 };
 use serde_json::Value;
 
@@ -125,7 +125,7 @@ fn a_fix_with_a_secret_or_a_mask_keeps_no_edit() {
     let old = Entry::new("old.key", "a", Origin::CommandLine);
     for (key, value) in [("a.password", SECRET), ("a", "-Dtoken=hunter2"), ("a", MASK)] {
         let edits = vec![old.removal(), Entry::new(key, "", Origin::CommandLine).set_to(value)];
-        let finding = Diagnostic::warning("dead-key", "").fix(edits, "");
+        let finding = Diagnostic::warning(Code::DeadKey, "").fix(edits, "");
         assert_eq!(finding.fix, None);
         let words = format!("delete old.key; set {key} by hand, as its value holds a secret");
         assert_eq!(finding.help, Some(words));

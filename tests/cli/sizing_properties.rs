@@ -1,20 +1,21 @@
 //! Whatever `size` and the Netty check tell people to paste must work, however they sized before.
 
 use flink_launcher::{
-    config::{Config, Format},
-    diagnostic::Edit,
-    facts::Environment,
-    memory::{
-        self, TaskManagerMemory,
-        buffers::{self, Job, PlanOptions, Settings},
-        resize::{self, Layout},
-        sizing::{self, Shape, StateBackend, Workload},
+    advice::{
+        self, Goal, remedy, rules,
+        size::{Question, Shape, size},
     },
-    plan::netty::{self, Jvm, Netty},
-    release::Release,
-    render::size::Report,
-    role::{Manager, Mode},
-    units::{MIB, parse_size},
+    base::units::{MIB, parse_size},
+    config::{Config, Format},
+    deploy::Process,
+    flink::{Manager, Mode, Release},
+    memory::Part,
+    render::size::SizeReport,
+    report::{Code, Diagnostic, Edit},
+    workload::{
+        Backend,
+        buffers::{self, Job, PlanOptions, Settings},
+    },
 };
 use proptest::{
     collection::vec,
@@ -25,7 +26,16 @@ use proptest::{
 };
 use serde_json::json;
 
-use crate::support::RELEASES;
+use crate::support::{RELEASES, open_site};
+
+/// Each way to size one.
+const JOBMANAGERS: [&str; 5] = [
+    "jobmanager.memory.process.size: 1600m\n",
+    "jobmanager.memory.flink.size: 1g\n",
+    "jobmanager.memory.heap.size: 700m\n",
+    "jobmanager.memory.flink.size: 1g\njobmanager.memory.heap.size: 700m\n",
+    "jobmanager.memory.process.size: 2g\njobmanager.memory.flink.size: 1g\n",
+];
 
 /// A configuration file that the model accepts.
 #[derive(Clone, Debug)]
@@ -41,8 +51,8 @@ impl File {
         Config::parse(self.release, format, "file", self.text.as_bytes()).unwrap()
     }
 
-    fn memory(&self) -> TaskManagerMemory {
-        resize::derive(&self.config(), self.mode).unwrap()
+    fn process(&self) -> Process {
+        advice::assess(&self.config(), Manager::TaskManager, &open_site(self.mode)).unwrap()
     }
 
     /// Does what the fragment's first line says.
@@ -54,11 +64,11 @@ impl File {
         File { text: kept + fragment, ..self.clone() }
     }
 
-    fn netty(&self) -> Netty {
-        let config = self.config();
-        let memory = memory::derive(&config, Manager::TaskManager, self.mode).unwrap();
-        let jvm = Jvm { major: Some(17), options: &[], env: &Environment::default() };
-        netty::decide(&config, Manager::TaskManager, Some(&memory), self.mode, jvm).unwrap()
+    /// The warning about direct memory, and the note about a larger cluster.
+    fn shortages(&self) -> [Option<Diagnostic>; 2] {
+        let (config, site, process) = (self.config(), open_site(self.mode), self.process());
+        [rules::direct_memory_shortage, rules::limit_to_growth]
+            .map(|rule| rule(&config, &site, &process))
     }
 }
 
@@ -90,7 +100,8 @@ fn files() -> impl Strategy<Value = File> {
     let modes = select(&[Mode::Standalone, Mode::Container, Mode::Yarn][..]);
     (select(&RELEASES[..]), modes, lines).prop_map(|(version, mode, lines)| {
         let file = File { release: Release::parse(version).unwrap(), mode, text: lines.concat() };
-        let Err(error) = memory::derive(&file.config(), Manager::TaskManager, mode) else {
+        let Err(error) = advice::assess(&file.config(), Manager::TaskManager, &open_site(mode))
+        else {
             return file;
         };
         let mended = file.config().edited(&error.fix.unwrap().edits);
@@ -99,13 +110,13 @@ fn files() -> impl Strategy<Value = File> {
     })
 }
 
-fn workloads() -> impl Strategy<Value = Workload> {
-    let backends = weighted(0.5, select(&[StateBackend::HashMap, StateBackend::RocksDb][..]));
+fn workloads() -> impl Strategy<Value = Question> {
+    let backends = weighted(0.5, select(&[Backend::HashMap, Backend::RocksDb][..]));
     let totals = weighted(0.5, (500..30_000u64).prop_map(|mebibytes| mebibytes * MIB));
     (1..400u32, 1..6u32, 1..40u32, backends, any::<bool>(), totals).prop_map(
         |(parallelism, stages, slots, state_backend, batch, total)| {
             let shape = Shape::Stages { parallelism, stages };
-            Workload { shape, slots, state_backend, batch, total }
+            Question { shape, slots, state_backend, batch, total, room: None }
         },
     )
 }
@@ -133,53 +144,71 @@ proptest! {
     #[test]
     fn a_pasted_fragment_gives_what_size_promised(file in files(), mut workload in workloads()) {
         let config = file.config();
-        let size = |workload: &Workload| sizing::size(&config, file.mode, workload);
-        let first = size(&workload);
+        let answer = |workload: &Question| size(&config, &open_site(file.mode), workload);
+        let first = answer(&workload);
         let complaint = first.as_ref().map_or_else(Some, |sizing| sizing.warnings.first());
         if let Some(complaint) = complaint {
-            prop_assert!(["total-too-small", "tight-total"].contains(&complaint.code), "{complaint:?}");
+            prop_assert!([Code::TotalTooSmall, Code::TightTotal].contains(&complaint.code), "{complaint:?}");
             let total = complaint.help.as_ref().and_then(|help| parse_size(help.rsplit(' ').next()?));
-            let advised = Workload { total: Some(total.unwrap()), ..workload.clone() };
-            prop_assert_eq!(size(&advised).map(|sizing| sizing.warnings), Ok(Vec::new()));
+            let advised = Question { total: Some(total.unwrap()), ..workload.clone() };
+            prop_assert_eq!(answer(&advised).map(|sizing| sizing.warnings), Ok(Vec::new()));
             if first.is_err() {
                 workload = advised;
             }
         }
-        let sizing = size(&workload).unwrap();
-        let pasted = file.with(&Report { config: &config, workload: &workload, sizing: &sizing }.fragment());
-        let (before, after) = (Layout::of(&file.memory()), Layout::of(&pasted.memory()));
-        prop_assert_eq!(after, Layout::of(&sizing.after));
+        let sizing = answer(&workload).unwrap();
+        let pasted = file.with(&SizeReport { config: &config, question: &workload, sizing: &sizing }.fragment());
+        let (before, after) = (file.process().memory.layout(), pasted.process().memory.layout());
+        prop_assert_eq!(after, sizing.after.layout());
 
         let enough = match sizing.warnings.is_empty() {
             true => sizing.segments.comfortable[0],
             false => sizing.segments.floor,
         };
-        prop_assert!(after.network / sizing.segment_bytes >= enough);
-        prop_assert_eq!(pasted.netty().warnings, []);
-        let idle = workload.state_backend == Some(StateBackend::HashMap) && !workload.batch;
+        prop_assert!(after[Part::Network] / sizing.segment_bytes >= enough);
+        prop_assert_eq!(&pasted.shortages()[0], &None);
+        let idle = workload.state_backend == Some(Backend::HashMap) && !workload.batch;
         if workload.state_backend.is_some() || workload.batch {
-            prop_assert_eq!(after.managed == 0, idle);
+            prop_assert_eq!(after[Part::Managed] == 0, idle);
         }
         match workload.total {
-            Some(total) => prop_assert_eq!(pasted.memory().envelope.process.bytes, total),
+            Some(total) => prop_assert_eq!(pasted.process().memory.process_bytes(), total),
             None => {
-                prop_assert!(after.task_heap >= before.task_heap);
-                prop_assert!(idle || after.managed >= before.managed);
-                let again = sizing::size(&pasted.config(), file.mode, &workload).unwrap();
-                prop_assert_eq!(Layout::of(&again.after), after);
+                prop_assert!(after[Part::Heap] >= before[Part::Heap]);
+                prop_assert!(idle || after[Part::Managed] >= before[Part::Managed]);
+                let again = size(&pasted.config(), &open_site(file.mode), &workload).unwrap();
+                prop_assert_eq!(again.after.layout(), after);
             }
         }
     }
 
     #[test]
     fn a_pasted_netty_fix_ends_the_shortage(file in files()) {
-        let netty = file.netty();
-        for finding in netty.warnings.iter().chain(&netty.advice) {
+        for finding in file.shortages().into_iter().flatten() {
             let line = |edit: &Edit| flink_launcher::render::diagnostic::edit(edit) + "\n";
             let fixed = file.with(&finding.fix.as_ref().unwrap().edits.iter().map(line).collect::<String>());
-            let netty = fixed.netty();
-            prop_assert_eq!((netty.warnings, netty.advice, netty.options), (vec![], None, vec![]));
-            prop_assert!(fixed.memory().task_heap.bytes >= file.memory().task_heap.bytes / 4 * 3);
+            prop_assert_eq!((fixed.shortages(), fixed.process().netty.options), ([None, None], vec![]));
+            prop_assert!(fixed.process().memory.user_heap().bytes >= file.process().memory.user_heap().bytes / 4 * 3);
+        }
+    }
+
+    #[test]
+    fn any_region_of_either_manager_can_grow_at_no_cost_to_the_others(
+        file in files(),
+        jobmanager in select(&JOBMANAGERS[..]),
+        part in select(&Part::ALL[..]),
+        more in 1..3000 * MIB,
+    ) {
+        let (config, site) = (file.with(jobmanager).config(), open_site(file.mode));
+        for manager in Manager::BOTH {
+            let before = advice::assess(&config, manager, &site).unwrap().memory;
+            let Some(region) = before.region(part) else { continue };
+            let wanted = before.layout().with(part, region.bytes + more);
+            let found = remedy(&config, manager, &site, Goal::AtLeast(part, wanted[part]));
+            let edits = found.unwrap_or_else(|refusal| panic!("{manager:?}: {refusal:?}")).edits;
+            let after = advice::assess(&config.edited(&edits), manager, &site).unwrap().memory;
+            prop_assert!(after.layout().covers(&wanted), "{edits:?}");
+            prop_assert!(after.process_bytes() < before.process_bytes() + more * 5 / 4 + 1024 * MIB, "{edits:?}");
         }
     }
 

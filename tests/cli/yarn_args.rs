@@ -7,8 +7,9 @@ use std::{
 
 use flink_launcher::{
     config::{Config, Format},
-    release::Release,
-    yarn::{Scheduler, Submission, parse_line},
+    deploy::{Deployment, Site, yarn::Scheduler},
+    flink::Release,
+    launch::yarn::{Submission, parse_line},
 };
 
 use crate::support::{RELEASES, Sandbox, snapshot};
@@ -243,8 +244,8 @@ fn a_translated_line_translates_to_itself() {
     let sizes = b"jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 2g";
     let config = Config::parse(release, Format::Standard, "config.yaml", sizes).unwrap();
     let translate = |words: &[OsString]| {
-        let scheduler = Scheduler::read(None, &config)?;
-        Submission::new(&parse_line(words)?, &config, scheduler).map(|done| done.arguments)
+        let site = Site::new(Deployment::Yarn(Scheduler::read(None, &config)?.into()));
+        Submission::new(&parse_line(words, |_| None)?, &config, &site).map(|done| done.arguments)
     };
     let sorted = |mut words: Vec<OsString>| {
         words.sort();

@@ -1,11 +1,15 @@
 //! `yarn-site.xml`, rounding, limits and `--fill`.
 
 use flink_launcher::{
-    config::{Config, Format, keys},
+    advice,
+    base::units::MIB,
+    config::{Config, Format},
+    deploy::{
+        Deployment, Site, evaluate,
+        yarn::{Scheduler, SiteFile},
+    },
+    flink::{Manager, Release, keys},
     memory::Memory,
-    release::Release,
-    units::MIB,
-    yarn::{Containers, Scheduler, Site},
 };
 
 use crate::{
@@ -29,7 +33,7 @@ fn with_site(properties: &[(&str, &str)]) -> Sandbox {
 
 fn scheduler(xml: &str) -> Scheduler {
     let config = Config::empty(Release::NEWEST, Format::Standard);
-    Scheduler::read(Some(&Site::parse("site", xml.as_bytes()).unwrap()), &config).unwrap()
+    Scheduler::read(Some(&SiteFile::parse("site", xml.as_bytes()).unwrap()), &config).unwrap()
 }
 
 #[test]
@@ -147,26 +151,25 @@ fn filling_gives_flink_the_whole_container_however_it_is_sized() {
         let config =
             Config::parse(Release::NEWEST, Format::Standard, "c", text.as_bytes()).unwrap();
         let step = random.choice(["100", "512", "1024", "4096"]).unwrap();
-        let scheduler = scheduler(&site_xml(&[(MINIMUM, step)]));
-        let Ok(before) = Containers::predict(&config, scheduler.clone()) else { continue };
-        let after = Containers::predict(&before.filled(&config), scheduler);
-        let after = after.unwrap_or_else(|error| panic!("{text}{error:?}"));
-        assert_eq!((after.unused_mib, after.granted_mib), (0, before.granted_mib), "{text}");
-        for (before, after) in before.requests().into_iter().zip(after.requests()) {
+        let site = Site::new(Deployment::Yarn(scheduler(&site_xml(&[(MINIMUM, step)])).into()));
+        let both = |config: &Config| -> Result<Vec<_>, _> {
+            Manager::BOTH.into_iter().map(|manager| evaluate(config, manager, &site)).collect()
+        };
+        let Ok(before) = both(&config) else { continue };
+        let after = both(&advice::filled(&config, &site, &before)).unwrap();
+        for (before, after) in before.iter().zip(after) {
+            let (granted, used) = (before.grant().unwrap(), after.grant().unwrap());
+            assert_eq!((used.unused_mib, used.granted_mib), (0, granted.granted_mib), "{text}");
             let flink = |memory: &Memory| memory.envelope().flink.bytes;
             let gain = flink(&after.memory) - flink(&before.memory);
-            assert!(gain >= before.unused_mib.saturating_sub(1) * MIB * 8 / 10, "{text}");
+            assert!(gain >= granted.unused_mib.saturating_sub(1) * MIB * 8 / 10, "{text}");
             assert!(after.memory.heap_bytes() >= before.memory.heap_bytes(), "{text}");
+            // Every submit states the totals, which must change nothing.
+            let (manager, total) = (before.manager(), before.memory.process_bytes().to_string());
+            let stated = config.edited(&[config.setting(keys::of(manager).process.name, total)]);
+            let stated = evaluate(&stated, manager, &site).unwrap();
+            assert_eq!(stated.memory.jvm_flags(), before.memory.jvm_flags(), "{text}");
         }
-        // Every submit states the totals, which must change nothing.
-        let totals = before.requests().map(|request| {
-            let total = request.memory.envelope().process.bytes;
-            config.setting(keys::of(request.manager()).process.name, total.to_string())
-        });
-        let stated =
-            Containers::predict(&config.edited(&totals), before.scheduler.clone()).unwrap();
-        let flags = |containers: &Containers| containers.requests().map(|r| r.memory.jvm_flags());
-        assert_eq!(flags(&stated), flags(&before), "{text}");
         filled += 1;
     }
     assert!(filled > 300, "only {filled} configurations were valid");

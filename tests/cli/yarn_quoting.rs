@@ -4,8 +4,8 @@ use std::process::Command;
 
 use flink_launcher::{
     config::{Entry, Format, Value},
-    diagnostic::Origin,
-    yarn::container_shell::rewritten,
+    deploy::yarn::container_shell::rewritten,
+    report::Origin,
 };
 
 fn safe(text: &str) -> String {

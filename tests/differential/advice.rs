@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use flink_launcher::{
-    diagnostic::Diagnostic,
-    facts::{Environment, Machine},
-    lint::{self, Subject},
-    plan::outline::Outline,
-    role::Mode,
-    units::GIB,
+    advice::rules::{self, Subject},
+    base::units::GIB,
+    deploy::{Site, evaluate},
+    flink::Mode,
+    jvm::Machine,
+    report::{Code, Diagnostic},
 };
 
 use crate::{
@@ -30,22 +30,15 @@ const WORKLOADS: [(&str, &[&str]); 8] = [
 ];
 
 fn findings(case: &Case, mode: Mode) -> Option<Vec<Diagnostic>> {
-    let (config, env) = (case.config().ok()?, Environment::default());
-    let outlines = [Outline::new(config.clone(), &env, (case.manager, mode), None).ok()?];
-    Some(lint::run(&Subject {
-        config: &config,
-        mode,
-        env: &env,
-        outlines: &outlines,
-        java: None,
-        machine: Some(&Machine { memory: 32 * GIB, cpus: 8 }),
-        runs_here: true,
-        room: None,
-    }))
+    let config = case.config().ok()?;
+    let machine = Some(Machine { memory: 32 * GIB, cpus: 8 });
+    let site = Site { machine, ..crate::site::open_site(mode) };
+    let processes = [evaluate(&config, case.manager, &site).ok()?];
+    Some(rules::run(&Subject::new(&config, &site, &processes, true)))
 }
 
 /// Every fix must leave a configuration that works, and that no longer has its finding.
-fn fixed_cases(flink: &Flink, mode: Mode, codes: &mut BTreeSet<&str>) -> Vec<Case> {
+fn fixed_cases(flink: &Flink, mode: Mode, codes: &mut BTreeSet<Code>) -> Vec<Case> {
     let (mut rng, mut all) = (Rng::with_seed(7), Vec::new());
     for mut case in generate::cases(flink.release, 3, 100) {
         for (key, values) in WORKLOADS {

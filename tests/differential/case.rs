@@ -3,12 +3,12 @@
 use std::fmt;
 
 use flink_launcher::{
-    config::{Config, Entry, Format, keys},
-    diagnostic::{Edit, Origin, Result},
-    facts::Environment,
-    memory::{self, Memory},
-    release::Release,
-    role::{Manager, Mode},
+    advice,
+    base::Environment,
+    config::{Config, Entry, Format, variables::add_old_heap_sizes},
+    flink::{Manager, Mode, Release, keys},
+    memory::Memory,
+    report::{Edit, Origin, Result},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,7 +67,7 @@ impl Case {
     }
 
     pub fn derive(&self, mode: Mode) -> Result<Memory> {
-        memory::derive(&self.config()?, self.manager, mode)
+        Ok(advice::assess(&self.config()?, self.manager, &crate::site::open_site(mode))?.memory)
     }
 
     pub fn config(&self) -> Result<Config> {
@@ -77,7 +77,7 @@ impl Case {
             config.push(Entry::new(key, value, Origin::CommandLine));
         }
         let variables = Manager::BOTH.map(|m| (keys::of(m).old_heap_variable, self.variable(m)));
-        config.push_variables(&Environment::from_iter(variables));
+        add_old_heap_sizes(&mut config, &Environment::from_iter(variables));
         Ok(config)
     }
 
@@ -99,11 +99,16 @@ impl Case {
         let mut settings: Vec<_> = self.settings.iter().cloned().map(Some).collect();
         for edit in edits {
             match edit.clone() {
-                Edit::Set { key, value, replaces: Some(origin) } => {
+                Edit::Set { key, value, replaces: Some(Origin::CommandLine), .. }
+                    if self.layer(Layer::CommandLine).all(|setting| setting.key != key) =>
+                {
+                    settings.push(Some(Setting { key, value, layer: Layer::CommandLine }));
+                }
+                Edit::Set { key, value, replaces: Some(origin), .. } => {
                     let index = index_of(&key, &origin);
                     settings[index] = Some(Setting { value, ..self.settings[index].clone() });
                 }
-                Edit::Set { key, value, replaces: None } => {
+                Edit::Set { key, value, replaces: None, .. } => {
                     settings.push(Some(Setting { key, value, layer: Layer::File }));
                 }
                 Edit::Remove { key, origins, .. } => {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fs};
 
-use flink_launcher::{release::Release, role::Manager};
+use flink_launcher::flink::{Manager, Release};
 
 use crate::case::{Case, Layer};
 

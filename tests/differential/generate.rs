@@ -4,11 +4,10 @@
 
 use fastrand::Rng;
 use flink_launcher::{
+    base::units::{GIB, KIB, MIB},
     config::Format,
+    flink::{Manager, Mode, Release},
     memory::Memory,
-    release::Release,
-    role::{Manager, Mode},
-    units::{GIB, KIB, MIB},
 };
 
 use crate::case::{Case, Layer, Setting};

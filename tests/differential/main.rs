@@ -4,10 +4,15 @@ mod advice;
 mod case;
 mod flink;
 mod generate;
+#[path = "../support/site.rs"]
+mod site;
 
 use case::Case;
 use flink::{Answer, Flink};
-use flink_launcher::{diagnostic::Diagnostic, release::Release, role::Mode};
+use flink_launcher::{
+    flink::{Mode, Release},
+    report::Diagnostic,
+};
 
 const RELEASES: [&str; 14] = [
     "1.11", "1.12", "1.13", "1.14", "1.15", "1.16", "1.17", "1.18", "1.19", "1.20", "2.0", "2.1",

@@ -8,17 +8,7 @@ use std::{
     sync::LazyLock,
 };
 
-use flink_launcher::{
-    config::{Config, Format, Value, keys, properties},
-    container::cgroup,
-    facts::Environment,
-    memory,
-    plan::words::{self, Scope, Syntax},
-    release::Release,
-    render,
-    role::{Manager, Mode},
-    units, yarn,
-};
+use flink_launcher::{advice, base::{Environment, shell::{self, words::{self, Scope, Syntax}}, units}, config::{Config, Format, Value, properties}, deploy::{Deployment, Site, cgroup, yarn::Scheduler}, flink::{Manager, Release, keys}, launch::yarn, render};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ_PARSER").unwrap());
 
@@ -50,12 +40,14 @@ fn config_file(format: Format, bytes: &[u8]) {
         Ok(config) => config,
         Err(error) => return drop(render::diagnostic::plain(&error)),
     };
-    let _ = config.check_dropped_lines();
+    let _ = config.check_dropped_lines(&[]);
     assert_round_trip(&config);
     for manager in Manager::BOTH {
-        if let Err(error) = memory::derive(&config, manager, Mode::Standalone) {
-            let fixed = config.edited(&error.fix.expect("a refusal has a fix").edits);
-            memory::derive(&fixed, manager, Mode::Standalone).unwrap();
+        let site = Site::new(Deployment::Standalone);
+        let Err(error) = advice::assess(&config, manager, &site) else { continue };
+        match error.fix {
+            Some(fix) => drop(advice::assess(&config.edited(&fix.edits), manager, &site).unwrap()),
+            None => assert!(error.help.is_some()),
         }
     }
 }
@@ -80,7 +72,9 @@ fn assert_round_trip(config: &Config) {
 
 fn flink_properties(text: &str) {
     // A variable cannot hold a NUL.
-    let Ok(parsed) = properties::parse(&text.replace('\0', ""), &variables()) else { return };
+    let Ok(parsed) = properties::parse(&text.replace('\0', ""), &variables(), |_| false) else {
+        return;
+    };
     for format in [Format::Standard, Format::Legacy] {
         let mut config = Config::empty(release(), format);
         parsed.entries.iter().for_each(|entry| config.push(entry.clone()));
@@ -111,14 +105,14 @@ fn jvm_options(bytes: &[u8]) {
         }
     }
     let option = |value: &OsStr| OsString::from_iter(["-Da=".as_ref(), value]);
-    let quoted = option(&render::shell::quote_os(text));
+    let quoted = option(&shell::quote_os(text));
     assert_eq!(words::split(&quoted, Syntax::Shell, scope).unwrap(), [option(text)]);
 }
 
 fn submit_line(bytes: &[u8]) {
     let words: Vec<_> =
         bytes.split(|byte| *byte == b' ').map(|word| OsStr::from_bytes(word).into()).collect();
-    let Ok(line) = yarn::parse_line(&words) else { return };
+    let Ok(line) = yarn::parse_line(&words, |_| None) else { return };
     // After `-a`, the client's options may stand among the job's, and its value may be attached.
     let mut typed = words.iter();
     assert!(
@@ -126,7 +120,8 @@ fn submit_line(bytes: &[u8]) {
     );
     let sizes = b"jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 2g";
     let config = Config::parse(release(), Format::Standard, "file", sizes).unwrap();
-    let _ = yarn::Submission::new(&line, &config, yarn::Scheduler::read(None, &config).unwrap());
+    let site = Site::new(Deployment::Yarn(Scheduler::read(None, &config).unwrap().into()));
+    let _ = yarn::Submission::new(&line, &config, &site);
 }
 
 fn cgroup_files(text: &str) {

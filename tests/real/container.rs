@@ -2,32 +2,26 @@
 
 use std::{
     fs,
-    net::TcpListener,
     os::unix::fs::PermissionsExt,
     path::Path,
     process::Command,
-    sync::atomic::{AtomicU16, Ordering},
     time::{Duration, Instant},
 };
 
-use flink_launcher::units::{GIB, KIB, MIB};
+use flink_launcher::base::units::{GIB, KIB, MIB};
 use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
 
-use crate::support::{Cluster, Running, Sandbox, fetched, project, unprivileged, wait_for};
+use crate::support::{
+    Cluster, Running, Sandbox, fetched, free_port, project, unprivileged, wait_for,
+};
 
 /// A Flink that nobody may write to, and the environment of its containers.
 struct Image<'a> {
     sandbox: &'a Sandbox,
     properties: String,
-}
-
-fn free_port() -> u16 {
-    static NEXT: AtomicU16 = AtomicU16::new(24_000);
-    let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
-    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
 impl<'a> Image<'a> {

@@ -93,6 +93,6 @@ fn the_shipped_configuration_of_every_release_passes_a_strict_check() {
 #[test]
 #[ignore = "fetches 14 releases and reads all their classes"]
 fn the_table_of_keys_is_that_of_the_releases() {
-    let table = std::fs::read_to_string(project().join("src/lint/flink-keys.tsv")).unwrap();
+    let table = std::fs::read_to_string(project().join("src/flink/keys.tsv")).unwrap();
     assert!(fetched("list-keys", &[]).as_os_str() == table.trim(), "run scripts/list-keys");
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use flink_launcher::host::procfs::{is_alive, listening_ports};
+use flink_launcher::sys::host::procfs::{is_alive, listening_ports};
 use nix::unistd::Pid;
 
 use crate::support::{Cluster, Running, Sandbox, fetched, wait_for};

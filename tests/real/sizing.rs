@@ -6,10 +6,10 @@ use std::{
 };
 
 use flink_launcher::{
+    base::units::{KIB, MIB},
     config::{Config, Format},
-    memory::direct::DirectNeed,
-    release::Release,
-    units::{KIB, MIB},
+    flink::Release,
+    workload::direct::DirectNeed,
 };
 use nix::{
     sys::signal::{Signal, kill},

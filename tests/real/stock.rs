@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use flink_launcher::{release::Release, role::Role};
+use flink_launcher::flink::{Release, Role};
 
 use crate::support::{RELEASES, Recorded, Sandbox, fetched};
 

@@ -2,7 +2,7 @@
 
 use flink_launcher::{
     config::{Config, Format},
-    release::Release,
+    flink::Release,
 };
 
 use crate::support::{Sandbox, fetched};

@@ -10,7 +10,7 @@ use std::{
     process::Command,
 };
 
-use flink_launcher::host::procfs;
+use flink_launcher::sys::host::procfs;
 use nix::{
     libc,
     sys::signal::{Signal, kill},

@@ -8,6 +8,7 @@ use std::{
     sync::atomic::{AtomicU32, Ordering},
 };
 
+use flink_launcher::flink::keys;
 use serde_json::Value;
 
 use super::{Sandbox, wait_for};
@@ -74,15 +75,7 @@ impl<'a> Cluster<'a> {
     /// Adds loopback addresses and free ports to the configuration, and starts nothing.
     pub fn configure(sandbox: &'a Sandbox) -> Self {
         let (rpc_port, rest_port) = (free_port(), free_port());
-        let hosts = [
-            "jobmanager.rpc.address",
-            "jobmanager.bind-host",
-            "taskmanager.host",
-            "taskmanager.bind-host",
-            "rest.address",
-            "rest.bind-address",
-        ];
-        sandbox.add_config(&hosts.map(|key| format!("{key}: 127.0.0.1")).join("\n"));
+        sandbox.add_config(&keys::ADDRESSES.map(|key| format!("{key}: 127.0.0.1")).join("\n"));
         sandbox.add_config(&format!(
             "jobmanager.rpc.port: {rpc_port}\nrest.port: {rest_port}\n\
              io.tmp.dirs: {tmp}\nweb.tmpdir: {tmp}\nenv.java.opts.client: -XX:TieredStopAtLevel=1",

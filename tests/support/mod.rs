@@ -3,6 +3,7 @@
 
 mod cluster;
 mod sandbox;
+mod site;
 mod yarn;
 
 use std::{
@@ -14,6 +15,7 @@ use std::{
 
 pub use cluster::{Cluster, Running, free_port};
 pub use sandbox::{Recorded, Sandbox};
+pub use site::open_site;
 pub use yarn::{Yarn, site_xml};
 
 /// One release of each line, as `scripts/fetch-flink` fetches it.

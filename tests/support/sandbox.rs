@@ -9,7 +9,10 @@ use std::{
     process::{Command, Output},
 };
 
-use flink_launcher::{config::Format, release::Release, role::Role};
+use flink_launcher::{
+    config::Format,
+    flink::{Release, Role},
+};
 use tempfile::TempDir;
 
 use super::{fetched, project};

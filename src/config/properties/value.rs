@@ -1,24 +1,22 @@
 //! The value of one setting in `FLINK_PROPERTIES`, which may run over several lines.
 
-use super::{Line, names};
+use super::line::Line;
 use crate::{
+    base::{secret, shell::words::takes_next_word},
     config::{
-        Value, keys,
+        Value,
         standard::flow_list,
         unquote,
         yaml::{self, Node},
     },
-    diagnostic::Result,
-    secret,
+    flink::keys,
+    report::Result,
 };
 
 /// Reads the value that begins with `first`, and counts the lines of `after` that it takes.
 pub fn read(line: &Line, key: &str, first: &str, after: &[Line]) -> Result<(Option<Value>, usize)> {
-    let first = match line.text.strip_suffix(first).is_some_and(|head| head.ends_with([' ', '\t']))
-    {
-        true if first.starts_with('#') => "",
-        _ => without_comment(first),
-    };
+    let is_comment = first.starts_with('#') && line.has_yaml_key();
+    let first = if is_comment { "" } else { without_comment(first) };
     let is_deeper = |next: &Line| next.indent > line.indent;
     if matches!(first, "|" | "|-" | "|+" | ">" | ">-" | ">+") {
         let block = leading(after, |next| next.text.is_empty() || is_deeper(next));
@@ -32,13 +30,11 @@ pub fn read(line: &Line, key: &str, first: &str, after: &[Line]) -> Result<(Opti
         let list = leading(after, |l| l.is_blank() || l.is_list_item() || l.indent > item.indent);
         return Ok((Some(as_yaml(line, key, first, list)?), list.len()));
     }
-    let holds_options = keys::holds_jvm_options(key);
     let mut parts = Vec::from_iter(Some(first).filter(|first| !first.is_empty()));
     let mut taken = 0;
     for next in after {
         if !next.is_blank() {
-            let is_option = holds_options && next.text.starts_with('-') && !next.is_list_item();
-            if !(is_option || is_deeper(next) && continues(line, key, &parts, next)?) {
+            if !continues(line, key, &parts, next)? {
                 break;
             }
             parts.push(without_comment(next.text));
@@ -49,45 +45,43 @@ pub fn read(line: &Line, key: &str, first: &str, after: &[Line]) -> Result<(Opti
     Ok((value, taken))
 }
 
-/// Whether `next`, which is indented under `line`, adds to the `parts` of its value.
+/// Whether `next` adds to the `parts` of the value that starts on `line`.
 fn continues(line: &Line, key: &str, parts: &[&str], next: &Line) -> Result<bool> {
+    let holds_options = keys::holds_jvm_options(key);
+    if holds_options && next.text.starts_with('-') && !next.is_list_item() {
+        return Ok(true);
+    }
+    if next.indent <= line.indent {
+        return Ok(false);
+    }
     let nested = || {
         let help = "write its whole key, and indent it like the line above";
-        Err(next.error(None, &format!("is nested under {key}, which has a value"), help))
+        next.error(None, &format!("is nested under {key}, which has a value"), help)
     };
-    let Some((name, value)) = next.setting() else {
-        return if next.is_list_item() { nested() } else { Ok(true) };
+    let Some((name, _)) = next.setting() else {
+        return if next.is_list_item() { Err(nested()) } else { Ok(true) };
     };
-    let is_url = value.starts_with("//");
-    let (Some(first), Some(last)) = (parts.first(), parts.last()) else {
-        return match () {
-            _ if next.has_yaml_key() || names::belongs_under(key, name) => Ok(false),
-            _ if is_url => Ok(true),
-            _ if names::is_misplaced(key, name) => Ok(false),
-            _ if names::is_defined(key) || names::ends_in_secret(key) => Ok(true),
-            _ => Err(next.unclear(key)),
-        };
-    };
-    let in_braces = first.starts_with('{') && !last.ends_with('}');
-    let is_unfinished = match () {
-        _ if key.ends_with("jaas.config") => !last.ends_with(';'),
-        // As in `--add-opens java.base/java.lang=ALL-UNNAMED`.
-        _ if keys::holds_jvm_options(key) && name.contains('/') => true,
-        _ => last.ends_with([',', ';']),
-    };
-    let is_port = value.starts_with(|c: char| c.is_ascii_digit()) && !next.has_yaml_key();
-    let is_flink_key =
-        || names::is_defined(name) || names::is_flink_key(name) && !(is_unfinished && is_port);
-    match () {
-        _ if in_braces => Ok(true),
-        _ if next.has_whole_key() && is_flink_key() => Ok(false),
-        _ if next.has_yaml_key() && next.has_whole_key() && !last.ends_with(',') => Ok(false),
-        _ if next.has_yaml_key() || names::belongs_under(key, name) => nested(),
-        _ if is_unfinished => Ok(true),
-        _ if next.has_whole_key() && !line.has_yaml_key() => Ok(false),
-        _ if !next.has_whole_key() && (parts.len() > 1 || first.contains(' ')) => Ok(true),
-        _ => Err(next.unclear(key)),
+    let last = parts.last().copied().unwrap_or_default();
+    let is_in_braces = parts.first().is_some_and(|first| first.starts_with('{'));
+    if is_in_braces && !last.ends_with('}') {
+        return Ok(true);
     }
+    if next.has_yaml_key() {
+        let is_own_setting = parts.is_empty() || name.contains('.') && !last.ends_with(',');
+        return if is_own_setting { Ok(false) } else { Err(nested()) };
+    }
+    // What is left reads `a:b` or `a=b`, as do a host with its port and the value of --add-opens.
+    if last.ends_with(',') || holds_options && takes_next_word(last_word(last).as_bytes()) {
+        return Ok(true);
+    }
+    if !line.has_yaml_key() && !parts.is_empty() && name.contains('.') {
+        return Ok(false);
+    }
+    Err(next.unclear(key))
+}
+
+fn last_word(text: &str) -> &str {
+    text.rsplit(' ').next().unwrap_or(text)
 }
 
 fn leading<'l, 'a>(lines: &'l [Line<'a>], belongs: impl Fn(&Line) -> bool) -> &'l [Line<'a>] {
@@ -146,7 +140,7 @@ fn inline(line: &Line, key: &str, text: String) -> Result<Value> {
     if let Some(items) = may_be_list.then(|| flow_list(&text)).flatten() {
         return Ok(Value::List(items));
     }
-    if !text.starts_with('{') && hides_a_setting(key, &text) {
+    if !text.starts_with('{') && hides_a_setting(line, key, &text) {
         let help = "put each setting on a line of its own (in YAML, with `|` and not `>`), \
                     or put quotes around the value";
         return Err(line.error(Some(key), "seems to hold more than one setting", help));
@@ -154,30 +148,37 @@ fn inline(line: &Line, key: &str, text: String) -> Result<Value> {
     Ok(Value::Text(text))
 }
 
-/// Finds a second setting after a blank, a typed `\n`, `;` or `,`, but not in a map or in quotes.
-fn hides_a_setting(key: &str, text: &str) -> bool {
+/// Finds a dotted key with its `:` or `=` inside a value, other than between double quotes.
+fn hides_a_setting(line: &Line, key: &str, text: &str) -> bool {
     let text = text.replace("\\n", " ");
-    let has_own_pairs = names::holds_pairs(key) || keys::holds_jvm_options(key);
+    // JVM options and a JAAS entry have pairs after blanks, and a map has them after commas.
+    let has_own_pairs = keys::holds_jvm_options(key) || text.ends_with(';');
+    let is_map = text.split([' ', ',']).next().is_some_and(|first| first.ends_with(':'));
     let in_key = |c: char| c.is_ascii_alphanumeric() || ".-_".contains(c);
-    let (mut in_quotes, mut separator) = (false, None);
-    text.split_inclusive([' ', '\t', ';', ',']).any(|piece| {
-        let before = separator.filter(|_| !in_quotes);
+    let (mut in_quotes, mut separator) = (false, None::<char>);
+    for piece in text.split_inclusive([' ', '\t', ';', ',']) {
+        let (name, rest) = piece.split_at(piece.find(|c| !in_key(c)).unwrap_or(piece.len()));
+        let is_dotted = name.starts_with(|c: char| c.is_ascii_lowercase()) && name.contains('.');
+        if let Some(before) = separator
+            && is_dotted
+            && !in_quotes
+        {
+            let is_setting = match rest.trim_end().as_bytes() {
+                b":" => !(is_map && before == ','),
+                _ if has_own_pairs => false,
+                [b'=', ..] => before.is_whitespace() || !line.has_yaml_key(),
+                // After a comma this is a host with its port.
+                [b':', ..] => before != ',' && !line.has_yaml_key(),
+                _ => false,
+            };
+            if is_setting {
+                return true;
+            }
+        }
         in_quotes ^= piece.matches('"').count() % 2 == 1;
         if !piece.trim().is_empty() {
             separator = piece.chars().last();
         }
-        let (name, rest) = piece.split_at(piece.find(|c| !in_key(c)).unwrap_or(piece.len()));
-        let is_dotted = name.starts_with(|c: char| c.is_ascii_lowercase()) && name.contains('.');
-        let Some(before) = before.filter(|_| is_dotted) else { return false };
-        let is_spaced = rest.trim_end() == ":";
-        match rest.as_bytes() {
-            _ if is_spaced && before != ',' => true,
-            _ if has_own_pairs && !before.is_whitespace() && !is_spaced => false,
-            _ if names::holds_pairs(key) && before == ',' => false,
-            // A host and its port, unless it is a key to the letter.
-            [b':', b'0'..=b'9', ..] => names::is_defined(name),
-            [b':' | b'=', ..] => names::is_flink_key(name),
-            _ => false,
-        }
-    })
+    }
+    false
 }

@@ -1,127 +1,153 @@
 //! `$NAME`, `${NAME}` and `${NAME:-default}` in the value of a setting.
 
-use super::{Line, VARIABLE, options};
+use super::line::Line;
 use crate::{
-    config::{Entry, MAX_FILE_BYTES, Value, keys, too_large},
-    diagnostic::{Diagnostic, Result},
-    facts::Environment,
+    base::{Environment, shell::expansion::Expansion},
+    config::{Entry, MAX_FILE_BYTES, Value, too_large},
+    flink::keys,
+    report::{Code, Diagnostic, PROPERTIES_VARIABLE, Result},
 };
 
-/// Expands a setting of `FLINK_PROPERTIES`. `room` is how much text variables may still add.
-pub(super) fn expand(
-    entry: &mut Entry,
-    line: &Line,
-    env: &Environment,
-    room: &mut usize,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<()> {
-    let key = entry.key.clone();
-    // What looks like a name in a secret may be a piece of it.
-    let is_secret = entry.holds_secret();
-    let mut has_warned = false;
-    let mut on_unset = |name: &str, braced: bool| {
-        let shown = if is_secret { "NAME" } else { name };
-        if braced {
-            let help = format!(
-                "set it, or write ${{{shown}:-}} for an empty default, or $${{{shown}}} for the text itself"
-            );
-            return Err(line.error(Some(&key), "uses a variable that is not set", help));
-        }
-        if name.len() > 1
-            && !name.contains(char::is_lowercase)
-            && !std::mem::replace(&mut has_warned, true)
-        {
-            let message = format!("${shown} is not a variable that is set, and stays as it is");
-            warnings
-                .push(Diagnostic::warning("unset-variable", message).at(line.place(Some(&key))));
-        }
-        Ok(())
-    };
-    if !keys::holds_jvm_options(&key) {
-        return substitute(entry, env, room, on_unset);
-    }
-    for text in with_dollars(entry) {
-        *text = options::quote_dollars(text, env, &mut on_unset)?;
-    }
-    Ok(())
-}
-
-fn with_dollars(entry: &mut Entry) -> impl Iterator<Item = &mut String> {
-    let texts = match &mut entry.value {
-        Value::Text(text) => std::slice::from_mut(text),
-        Value::List(items) => items,
-    };
-    texts.iter_mut().filter(|text| text.contains('$'))
+pub(super) struct Expander<'a> {
+    env: &'a Environment,
+    is_set_at_launch: fn(&str) -> bool,
+    /// How much text variables may still add.
+    room: usize,
+    /// The variables that the last value named in vain, and whether each stood in braces.
+    unset: Vec<(String, bool)>,
 }
 
 /// Expands the variables that are set, and leaves the rest as they are.
 pub fn expand_set_variables(entry: &mut Entry, env: &Environment) -> Result<()> {
-    // These are expanded at launch. Doing it twice would read a variable's value as syntax.
     if keys::holds_jvm_options(&entry.key) {
         return Ok(());
     }
-    substitute(entry, env, &mut (MAX_FILE_BYTES as usize), |_, _| Ok(()))
+    Expander::new(env, |_| false).rewrite(entry)
 }
 
-fn substitute(
-    entry: &mut Entry,
-    env: &Environment,
-    room: &mut usize,
-    mut on_unset: impl FnMut(&str, bool) -> Result<()>,
-) -> Result<()> {
-    for text in with_dollars(entry) {
-        let mut pieces = text.split('$');
-        let mut expanded = String::from(pieces.next().unwrap_or_default());
-        let mut follows_dollar = false;
-        for piece in pieces {
-            let is_escaped = std::mem::replace(&mut follows_dollar, piece.is_empty());
-            match Reference::starting(piece).filter(|_| !is_escaped) {
-                None if is_escaped && piece.starts_with('{') => expanded.push_str(piece),
-                None => expanded.extend(["$", piece]),
-                Some(reference) => match reference.value(env) {
-                    Some(value) => {
-                        let excess = || too_large(VARIABLE, "expands to too much text".into());
-                        *room = room.checked_sub(value.len()).ok_or_else(excess)?;
-                        expanded.extend([&*value, reference.rest]);
-                    }
-                    None => {
-                        on_unset(reference.name, piece.starts_with('{'))?;
-                        expanded.extend(["$", piece]);
-                    }
-                },
-            }
+impl<'a> Expander<'a> {
+    pub fn new(env: &'a Environment, is_set_at_launch: fn(&str) -> bool) -> Self {
+        Expander { env, is_set_at_launch, room: MAX_FILE_BYTES as usize, unset: Vec::new() }
+    }
+
+    /// Returns the warning for a bare name that looks like a variable's, and is not set.
+    pub fn expand(&mut self, entry: &mut Entry, line: &Line) -> Result<Option<Diagnostic>> {
+        // What looks like a name in a secret may be a piece of it.
+        let is_secret = entry.holds_secret();
+        let shown = |name: &str| if is_secret { "NAME".into() } else { name.to_owned() };
+        self.rewrite(entry)?;
+        let unset = std::mem::take(&mut self.unset);
+        if let Some((name, _)) = unset.iter().find(|(_, has_braces)| *has_braces) {
+            let name = shown(name);
+            let help = format!(
+                "set it, or write ${{{name}:-}} for an empty default, or $${{{name}}} for the text itself"
+            );
+            return Err(line.error(Some(&entry.key), "uses a variable that is not set", help));
         }
-        *text = expanded;
+        let is_in_capitals = |name: &str| name.len() > 1 && !name.contains(char::is_lowercase);
+        Ok(unset.iter().find(|(name, _)| is_in_capitals(name)).map(|(name, _)| {
+            let message =
+                format!("${} is not a variable that is set, and stays as it is", shown(name));
+            Diagnostic::warning(Code::UnsetVariable, message).at(line.place(Some(&entry.key)))
+        }))
     }
-    Ok(())
-}
 
-pub(super) struct Reference<'a> {
-    pub name: &'a str,
-    default: Option<&'a str>,
-    /// The text after it.
-    rest: &'a str,
-}
-
-impl<'a> Reference<'a> {
-    /// The reference at the start of `text`, which follows a `$`.
-    pub fn starting(text: &'a str) -> Option<Self> {
-        let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let (inside, rest) = match text.strip_prefix('{') {
-            Some(braced) => braced.split_once('}')?,
-            None => text.split_at(text.find(|c| !in_name(c)).unwrap_or(text.len())),
+    fn rewrite(&mut self, entry: &mut Entry) -> Result<()> {
+        let holds_options = keys::holds_jvm_options(&entry.key);
+        let texts = match &mut entry.value {
+            Value::Text(text) => std::slice::from_mut(text),
+            Value::List(items) => items,
         };
-        let (name, default) = inside.split_once(":-").map_or((inside, None), |(n, d)| (n, Some(d)));
-        let is_name = name.chars().all(in_name) && name.starts_with(|c: char| !c.is_ascii_digit());
-        is_name.then_some(Reference { name, default, rest })
+        for text in texts.iter_mut().filter(|text| text.contains('$')) {
+            *text = if holds_options { self.escaped(text) } else { self.substituted(text)? };
+        }
+        Ok(())
     }
 
-    pub fn value(&self, env: &'a Environment) -> Option<std::borrow::Cow<'a, str>> {
-        match self.default {
-            Some(default) => {
-                Some(env.get(self.name).map_or(default.into(), |v| v.to_string_lossy()))
+    fn substituted(&mut self, mut rest: &str) -> Result<String> {
+        let mut done = String::new();
+        while let Some(at) = rest.find('$') {
+            done += &rest[..at];
+            rest = &rest[at..];
+            let Ok(expansion) = Expansion::at_start_of(rest.as_bytes()) else { break };
+            let is_command = expansion.name.is_empty() && !expansion.has_braces();
+            let (written, after) =
+                rest.split_at(if is_command { 1 } else { expansion.written.len() });
+            match self.value_of(expansion) {
+                Some(value) => {
+                    let excess =
+                        || too_large(PROPERTIES_VARIABLE, "expands to too much text".into());
+                    self.room = self.room.checked_sub(value.len()).ok_or_else(excess)?;
+                    done += &value;
+                }
+                None if written == "$$" && after.starts_with('{') => done += "$",
+                None => done += written,
             }
-            None => env.get_even_if_empty(self.name).map(|value| value.to_string_lossy()),
+            rest = after;
+        }
+        Ok(done + rest)
+    }
+
+    fn value_of(&mut self, expansion: Expansion) -> Option<String> {
+        if !expansion.names_variable() {
+            return None;
+        }
+        if let Some(default) = expansion.default() {
+            let value = self.env.get(expansion.name).map(|value| value.to_string_lossy());
+            return Some(value.unwrap_or(String::from_utf8_lossy(default)).into());
+        }
+        if !expansion.operation.is_empty() {
+            return None;
+        }
+        let value = self.env.get_even_if_empty(expansion.name);
+        if value.is_none() {
+            self.unset.push((expansion.name.into(), expansion.has_braces()));
+        }
+        Some(value?.to_string_lossy().into())
+    }
+
+    /// JVM options are expanded at the launch, by the shell's rules, and doing it twice would read
+    /// a value as syntax. So here each `$` that is only text gets a backslash.
+    fn escaped(&mut self, mut rest: &str) -> String {
+        let (mut done, mut quote) = (String::new(), None);
+        while let Some(next) = rest.chars().next() {
+            let mut length = next.len_utf8();
+            match next {
+                '"' | '\'' if quote.is_none_or(|open| open == next) => {
+                    quote = quote.xor(Some(next))
+                }
+                '$' if rest.starts_with("$${") => {
+                    done += if quote == Some('\'') { "" } else { "\\" };
+                    rest = &rest[1..];
+                }
+                _ if quote == Some('\'') => {}
+                '\\' => length += rest[1..].chars().next().map_or(0, char::len_utf8),
+                '#' if quote.is_none() && done.chars().last().is_none_or(char::is_whitespace) => {
+                    length = rest.find('\n').unwrap_or(rest.len());
+                }
+                '$' | '`' => {
+                    let Ok(expansion) = Expansion::at_start_of(rest.as_bytes()) else { break };
+                    let (written, after) = rest.split_at(expansion.written.len());
+                    let is_text = self.is_text(expansion, after);
+                    done += &if is_text { written.replace('$', "\\$") } else { written.into() };
+                    rest = after;
+                    continue;
+                }
+                _ => {}
+            }
+            done += &rest[..length];
+            rest = &rest[length..];
+        }
+        done + rest
+    }
+
+    fn is_text(&mut self, expansion: Expansion, after: &str) -> bool {
+        match expansion.name {
+            "" => false,
+            "$" => after.starts_with(char::is_alphanumeric),
+            _ if !expansion.names_variable() => !expansion.has_braces(),
+            name if (self.is_set_at_launch)(name) || !expansion.operation.is_empty() => false,
+            _ => self.value_of(expansion).is_none(),
         }
     }
 }

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::Topic;
-use crate::container::Container;
+use crate::deploy::{cgroup::Limits, container::Fit, malloc::Malloc};
 
-pub fn topics(Container { limits, fit, allocator }: &Container) -> [Topic; 2] {
+pub fn topics(limits: &Limits, fit: Option<&Fit>, allocator: &Malloc) -> [Topic; 2] {
     let mut lines = vec![match fit {
-        Some(fit) => format!("the process {fit} ({})", fit.limit.source),
+        Some(fit) => format!("the process {fit} ({})", fit.allowance.limit.source),
         None => "no memory limit".into(),
     }];
     lines.extend(limits.cpus.map(|cpus| format!("a CPU quota of {cpus:.2}")));

@@ -12,13 +12,15 @@ use serde_json::{Value, json};
 
 use super::style::{BOLD, DIM, paint, printable};
 use crate::{
-    diagnostic::Origin, plan::outline::Outline, release::Release, role::Mode, yarn::Containers,
+    deploy::{Process, yarn::Containers},
+    flink::{Mode, Release},
+    report::Origin,
 };
 
 const WIDTH: usize = 100;
 const LABEL_WIDTH: usize = 11;
 
-pub struct Report<'a> {
+pub struct ExplainReport<'a> {
     pub release: Release,
     pub mode: Mode,
     pub file: Option<&'a Path>,
@@ -27,7 +29,7 @@ pub struct Report<'a> {
 }
 
 pub struct Explanation {
-    pub outline: Outline,
+    pub process: Process,
     pub topics: Vec<Topic>,
 }
 
@@ -53,14 +55,14 @@ impl Topic {
     }
 }
 
-pub fn text(report: &Report) -> String {
+pub fn text(report: &ExplainReport) -> String {
     let source = report.file.map_or(String::new(), |file| format!(", {}", file.display()));
     let setting = format!("Flink {}, {}{source}", report.release, report.mode.title());
-    let process = |Explanation { outline, topics }: &Explanation| {
-        let title = outline.memory.manager().title();
+    let section = |Explanation { process, topics }: &Explanation| {
+        let title = process.memory.manager().title();
         let lines = wrap(&setting, WIDTH - title.len() - 2);
         let setting = lines.join(&format!("\n{}", " ".repeat(title.len() + 2)));
-        let rows = tree::rows(outline);
+        let rows = tree::rows(process);
         format!(
             "{}  {}\n\n{}\n{}\n{}",
             paint(BOLD, title),
@@ -71,24 +73,24 @@ pub fn text(report: &Report) -> String {
         )
     };
     let yarn = report.yarn.iter().map(super::yarn::containers);
-    report.processes.iter().map(process).chain(yarn).collect::<Vec<_>>().join("\n\n")
+    report.processes.iter().map(section).chain(yarn).collect::<Vec<_>>().join("\n\n")
 }
 
-pub fn json(report: &Report) -> Value {
+pub fn json(report: &ExplainReport) -> Value {
     let file = report.file.map(Path::to_string_lossy);
     let mut all = json!({ "release": report.release, "mode": report.mode, "config_file": file });
-    for Explanation { outline, topics } in &report.processes {
-        let memory = &outline.memory;
-        let mut process = json!({
+    for Explanation { process, topics } in &report.processes {
+        let memory = &process.memory;
+        let mut data = json!({
             "memory": memory,
             "heap_bytes": memory.heap_bytes(),
             "direct_bytes": memory.direct_bytes(),
             "jvm_flags": memory.jvm_flags(),
         });
         for topic in topics {
-            process[topic.label.to_lowercase()] = topic.data.clone();
+            data[topic.label.to_lowercase()] = topic.data.clone();
         }
-        all[memory.manager().role().command()] = process;
+        all[memory.manager().role().command()] = data;
     }
     if let Some(containers) = &report.yarn {
         all["yarn"] = json!(containers);
@@ -110,17 +112,9 @@ fn whence(origin: &Origin) -> String {
 
 /// Breaks at blanks, but not before a unit, and within a word only if it is longer than a line.
 fn wrap(text: &str, width: usize) -> Vec<String> {
-    const GLUE: &str = "\0";
-    let glued = printable(text).replace(" MiB", &format!("{GLUE}MiB"));
-    let mut lines: Vec<String> = Vec::new();
-    for word in glued.split(' ').map(|word| word.replace(GLUE, " ")) {
-        let letters: Vec<char> = word.chars().collect();
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + 1 + letters.len() <= width => {
-                *line += &format!(" {word}");
-            }
-            _ => lines.extend(letters.chunks(width).map(String::from_iter)),
-        }
-    }
-    lines
+    const NO_BREAK: &str = "\u{a0}MiB";
+    let options =
+        textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let glued = printable(text).replace(" MiB", NO_BREAK);
+    textwrap::wrap(&glued, options).iter().map(|line| line.replace(NO_BREAK, " MiB")).collect()
 }

@@ -4,29 +4,30 @@ use serde_json::json;
 
 use super::{Topic, whence};
 use crate::{
-    config::keys,
-    diagnostic::Result,
-    facts::Java,
-    memory::{self, JobManagerMemory, Memory, TaskManagerMemory, buffers, direct},
-    plan::{
-        conflicts,
-        outline::{Chooser, Collector, Outline},
+    base::units::{KIB, grouped, human_size},
+    config::Config,
+    deploy::Process,
+    flink::{Mode, keys},
+    jvm::{
+        Java,
+        collector::{Chooser, Collector},
     },
-    role::Mode,
-    units::{KIB, grouped, human_size},
+    memory::{self, JobManagerMemory, Memory, TaskManagerMemory},
+    report::Result,
+    workload::buffers,
 };
 
-pub fn of_memory(outline: &Outline) -> Result<Vec<Topic>> {
-    Ok(match &outline.memory {
+pub fn of_memory(config: &Config, process: &Process) -> Result<Vec<Topic>> {
+    Ok(match &process.memory {
         Memory::TaskManager(memory) => {
-            vec![slots(memory), network(outline, memory)?, direct_memory(outline, memory)]
+            vec![slots(memory), network(config, process, memory)?, direct_memory(process, memory)]
         }
-        Memory::JobManager(memory) => vec![off_heap(outline, memory)],
+        Memory::JobManager(memory) => vec![off_heap(process, memory)],
     })
 }
 
 fn slots(memory: &TaskManagerMemory) -> Topic {
-    let count = direct::slots(memory);
+    let count = memory.slots();
     let [task_heap, managed, network, task_off_heap] =
         [&memory.task_heap, &memory.managed, &memory.network, &memory.task_off_heap]
             .map(|region| region.bytes / u64::from(count));
@@ -47,11 +48,10 @@ fn slots(memory: &TaskManagerMemory) -> Topic {
     Topic::new("Slots", &data, vec![line])
 }
 
-fn network(outline: &Outline, memory: &TaskManagerMemory) -> Result<Topic> {
-    let config = &outline.config;
+fn network(config: &Config, process: &Process, memory: &TaskManagerMemory) -> Result<Topic> {
     let (size, segments) = (memory::segment_size(config)?, buffers::segments(config, memory)?);
-    let parallelism = direct::default_parallelism(config).filter(|parallelism| *parallelism > 1);
-    let estimate = parallelism.map(|p| buffers::estimate(p, direct::slots(memory), 1));
+    let parallelism = process.workload.parallelism.filter(|parallelism| *parallelism > 1);
+    let estimate = parallelism.map(|p| buffers::estimate(p, memory.slots(), 1));
     let mut line = format!("{} segments of {} KiB", grouped(segments), size / KIB);
     line.extend(parallelism.zip(estimate).map(|(parallelism, estimate)| {
         format!("; at parallelism {parallelism} a job takes about {} a stage", grouped(estimate))
@@ -65,36 +65,26 @@ fn network(outline: &Outline, memory: &TaskManagerMemory) -> Result<Topic> {
     Ok(Topic::new("Network", &data, vec![line]))
 }
 
-/// The limit that the JVM will obey, which may be the user's own. To the JVM, 0 means no flag.
-fn direct_limit(outline: &Outline) -> Option<(u64, bool)> {
-    let (option, bytes) = conflicts::size_in_effect(&outline.options, conflicts::DIRECT)?;
-    (bytes > 0).then_some((bytes, option.origin.is_some()))
-}
-
-fn heap_limit(outline: &Outline) -> u64 {
-    let in_effect = conflicts::size_in_effect(&outline.options, conflicts::MAX_HEAP);
-    in_effect.map_or(outline.memory.heap_bytes(), |(_, bytes)| bytes)
-}
-
-fn direct_memory(outline: &Outline, memory: &TaskManagerMemory) -> Topic {
-    let (limit, is_own) = direct_limit(outline).unwrap_or((heap_limit(outline), true));
+fn direct_memory(process: &Process, memory: &TaskManagerMemory) -> Topic {
+    let (limit, option) = process.options.direct_limit();
+    let is_own = option.is_some_and(|option| option.origin.is_some());
     let (pool, left) = (memory.network.bytes, limit.saturating_sub(memory.network.bytes));
     let [limit_size, pool_size, left_size] = [limit, pool, left].map(human_size);
-    let sum = match pool > limit {
-        true => format!("{limit_size}, which cannot even hold the {pool_size} network pool"),
-        false => format!(
+    let sum = if pool > limit {
+        format!("{limit_size}, which cannot even hold the {pool_size} network pool")
+    } else {
+        format!(
             "{limit_size} = {pool_size} network pool + {left_size} left for Netty and connectors"
-        ),
+        )
     };
     let grown_by = [keys::TM_TASK_OFF_HEAP.name, keys::TM_FRAMEWORK_OFF_HEAP.name];
-    let advice = match is_own {
-        true => {
-            "Your own -XX:MaxDirectMemorySize sets this limit; no memory key changes it.".into()
-        }
-        false => format!(
+    let advice = if is_own {
+        "Your own -XX:MaxDirectMemorySize sets this limit; no memory key changes it.".into()
+    } else {
+        format!(
             "Network settings grow only the pool. To leave more, raise {}.",
             grown_by.join(" or ")
-        ),
+        )
     };
     let data = json!({
         "limit_bytes": limit,
@@ -105,25 +95,21 @@ fn direct_memory(outline: &Outline, memory: &TaskManagerMemory) -> Topic {
     Topic::new("Direct", &data, vec![sum, advice])
 }
 
-fn off_heap(outline: &Outline, memory: &JobManagerMemory) -> Topic {
-    let limit = direct_limit(outline).map(|(bytes, _)| bytes);
-    let line = match limit {
-        Some(bytes) => format!("limited to {}", human_size(bytes)),
+fn off_heap(process: &Process, memory: &JobManagerMemory) -> Topic {
+    let (limit, option) = process.options.direct_limit();
+    let line = match option {
+        Some(_) => format!("limited to {}", human_size(limit)),
         None => format!(
             "may pass the {} off-heap, up to the heap's size, unless {} is true",
             human_size(memory.off_heap.bytes),
             keys::JM_LIMIT_DIRECT.name
         ),
     };
-    Topic::new(
-        "Direct",
-        &json!({ "limit_bytes": limit.unwrap_or(heap_limit(outline)) }),
-        vec![line],
-    )
+    Topic::new("Direct", &json!({ "limit_bytes": limit }), vec![line])
 }
 
-pub fn netty(outline: &Outline) -> Topic {
-    let netty = &outline.netty;
+pub fn netty(process: &Process) -> Topic {
+    let netty = &process.netty;
     let reflection = if netty.reflection { "on" } else { "off" };
     let mut lines = vec![format!(
         "{} allocator ({}); reflection {reflection}",
@@ -157,7 +143,7 @@ pub fn collector(collector: Option<Collector>) -> Topic {
         Some(Collector { name, chosen_by }) => match chosen_by {
             Chooser::Option(origin) => format!("{name}, set {}", whence(origin)),
             Chooser::Flink => format!("{name}, Flink's choice while no JVM options are set"),
-            Chooser::Jvm if name == "Serial" => {
+            Chooser::Jvm if *name == "Serial" => {
                 "Serial, the JVM's choice with one CPU or under 1792 MiB; -XX:+UseG1GC pauses less"
                     .into()
             }

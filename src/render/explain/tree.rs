@@ -4,11 +4,14 @@ use anstyle::Style;
 
 use super::{WIDTH, bar::Area, whence, wrap};
 use crate::{
-    config::{Entry, keys},
+    base::units::human_size,
+    config::Entry,
+    deploy::Process,
+    flink::keys,
+    jvm::SizeFlag,
     memory::{Memory, Region, Share, Why},
-    plan::{conflicts, outline::Outline},
     render::style::{BOLD, DIM, YELLOW, paint},
-    units::human_size,
+    report::Origin,
 };
 
 const NAME_WIDTH: usize = 28;
@@ -39,25 +42,24 @@ impl Row {
     }
 
     /// Names the flags that this size becomes, and any option of the user's that replaces one.
-    fn feeds(mut self, outline: &Outline, flags: &[&[&str]]) -> Row {
-        let derived = flags.iter().map(|spellings| format!("{}{}", spellings[0], self.bytes));
+    fn feeds(mut self, process: &Process, flags: &[SizeFlag]) -> Row {
+        let derived = flags.iter().map(|flag| flag.with_size(self.bytes));
         self.remarks.push((BOLD, format!("→ {}", derived.collect::<Vec<_>>().join(" "))));
-        let in_effect = flags.iter().filter_map(|f| conflicts::size_in_effect(&outline.options, f));
+        let in_effect = flags.iter().filter_map(|flag| process.options.size(*flag));
         for (option, _) in in_effect.filter(|(_, bytes)| *bytes != self.bytes) {
             let source = option.origin.as_ref().map(whence).unwrap_or_default();
-            self.remarks
-                .push((YELLOW, format!("! replaced by {} {source}", option.text.display())));
+            self.remarks.push((YELLOW, format!("! replaced by {} {source}", option.text)));
         }
         self
     }
 }
 
-pub fn rows(outline: &Outline) -> Vec<Row> {
-    use conflicts::{DIRECT, INITIAL_HEAP, MAX_HEAP, METASPACE};
-    let (all, envelope) = (&outline.memory, outline.memory.envelope());
-    let heap = |row: Row| row.area(Area::Heap).feeds(outline, &[MAX_HEAP, INITIAL_HEAP]);
+pub fn rows(process: &Process) -> Vec<Row> {
+    let (all, envelope) = (&process.memory, process.memory.envelope());
+    let heap =
+        |row: Row| row.area(Area::Heap).feeds(process, &[SizeFlag::MaxHeap, SizeFlag::InitialHeap]);
     let direct = |row: Row| match all.direct_bytes() {
-        Some(_) => row.area(Area::Direct).feeds(outline, &[DIRECT]),
+        Some(_) => row.area(Area::Direct).feeds(process, &[SizeFlag::Direct]),
         None => row.area(Area::Direct),
     };
     let mut rows = vec![Row::of(0, &envelope.process), Row::of(1, &envelope.flink)];
@@ -76,7 +78,11 @@ pub fn rows(outline: &Outline) -> Vec<Row> {
             rows.extend([heap(Row::of(2, &memory.heap)), direct(Row::of(2, &memory.off_heap))]);
         }
     }
-    rows.push(Row::of(1, &envelope.metaspace).area(Area::Metaspace).feeds(outline, &[METASPACE]));
+    rows.push(
+        Row::of(1, &envelope.metaspace)
+            .area(Area::Metaspace)
+            .feeds(process, &[SizeFlag::Metaspace]),
+    );
     rows.push(Row::of(1, &envelope.overhead).area(Area::Overhead));
     rows
 }
@@ -102,13 +108,12 @@ fn why(region: &Region) -> Vec<String> {
 
 /// An old key is named, since its name does not tell which region it sets.
 fn set(entry: &Entry) -> String {
-    let is_current = keys::ALL.iter().any(|key| key.name == entry.key);
-    match is_current && entry.key.contains(".memory.") {
-        false if entry.place().text.contains(&entry.key) => {
-            format!("set {} as {}", whence(&entry.origin), entry.key)
-        }
-        _ => format!("set {}", whence(&entry.origin)),
+    let is_current = keys::OF_LAUNCH.iter().any(|key| key.name == entry.key);
+    let is_plain = is_current && entry.key.contains(".memory.");
+    if is_plain || matches!(entry.origin, Origin::Variable(_)) {
+        return format!("set {}", whence(&entry.origin));
     }
+    format!("set {} as {}", whence(&entry.origin), entry.key)
 }
 
 fn fraction(share: &Share) -> String {

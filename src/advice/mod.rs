@@ -1,0 +1,10 @@
+//! What to change: the search for a fix, the rules of `check`, and `size`.
+
+mod assess;
+mod remedy;
+mod repair;
+pub mod rules;
+pub mod size;
+
+pub use assess::{assess, check_dropped_lines, explain_refusal, filled, warnings};
+pub use remedy::{Goal, Remedy, remedy};

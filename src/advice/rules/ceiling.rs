@@ -1,0 +1,93 @@
+//! How a process sits in its container, be that a cgroup or YARN's.
+
+use super::Subject;
+use crate::{
+    advice::{Goal, remedy},
+    base::units::MIB,
+    config::Config,
+    deploy::{Process, Site, container::Allowance, yarn::Target},
+    flink::{Mode, keys},
+    report::{Code, Diagnostic, Severity},
+};
+
+pub fn container_limit(subject: &Subject) -> Vec<Diagnostic> {
+    if subject.site.mode() != Mode::Container {
+        return Vec::new();
+    }
+    subject.processes.iter().map(use_of_limit).collect()
+}
+
+fn use_of_limit(process: &Process) -> Diagnostic {
+    let Some(fit) = process.fit() else {
+        return Diagnostic::info(Code::ContainerLimit, "there is no memory limit to compare with")
+            .help("name the container's limit with --memory-limit");
+    };
+    let message = format!("the {} {fit}", process.manager().title());
+    let finding = Diagnostic::info(Code::ContainerLimit, message)
+        .note(format!("the limit comes from {}", fit.allowance.limit.source));
+    let follow = format!("`{}: fit` follows the limit", keys::CONTAINER_MEMORY.name);
+    if fit.may_be_killed() {
+        return finding.severity(Severity::Warning).help(follow);
+    }
+    if fit.unused < MIB { finding } else { finding.help(follow) }
+}
+
+/// In container mode the launch itself refuses these.
+pub fn bad_container_setting(subject: &Subject) -> Vec<Diagnostic> {
+    match Allowance::read(subject.config, None) {
+        Err(error) if subject.site.mode() != Mode::Container => {
+            vec![error.severity(Severity::Warning)]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A limit of YARN's that may not be the cluster's refuses nothing.
+pub fn above_assumed_ceiling(
+    config: &Config,
+    site: &Site,
+    process: &Process,
+) -> Option<Diagnostic> {
+    let warning = process.above_ceiling().filter(|finding| !finding.is_error())?;
+    let (limit, _) = process.grant()?.exceeded.as_ref()?;
+    Some(match remedy(config, process.manager(), site, Goal::Total(limit.value * MIB, None)) {
+        Ok(found) => found.offered_in(warning, "fits"),
+        Err(_) => warning
+            .help(format!("lower the sizes that are set until they fit in {} MiB", limit.value)),
+    })
+}
+
+pub fn yarn_rounding(subject: &Subject) -> Vec<Diagnostic> {
+    let finding = |process: &Process| {
+        let (scheduler, grant) = (subject.site.scheduler()?, process.grant()?);
+        if grant.unused_mib == 0 || grant.granted_mib > scheduler.maximum_mib.value {
+            return None;
+        }
+        let message = format!(
+            "YARN rounds the {}'s {} MiB up to {} MiB, and {} MiB go unused",
+            process.manager().title(),
+            grant.requested_mib,
+            grant.granted_mib,
+            grant.unused_mib
+        );
+        let severity =
+            if scheduler.site_file.is_some() { Severity::Warning } else { Severity::Note };
+        let finding = Diagnostic::warning(Code::YarnRounding, message).severity(severity);
+        let finding = finding.at_all(process.totals.first());
+        let finding = scheduler.step_mib.cited_in(finding, "containers come in steps of", " MiB");
+        Some(match subject.remedy(process, Goal::Fill(grant.granted_mib * MIB)) {
+            Some(found) => {
+                found.offered_in(finding, "uses the whole container, as `yarn submit --fill` does")
+            }
+            None => finding.help(format!("give the process {} MiB", grant.granted_mib)),
+        })
+    };
+    subject.processes.iter().rev().filter_map(finding).collect()
+}
+
+pub fn yarn_target(subject: &Subject) -> Vec<Diagnostic> {
+    match Target::choose(None, subject.config) {
+        Err(error) if subject.site.mode() == Mode::Yarn => vec![error],
+        _ => Vec::new(),
+    }
+}

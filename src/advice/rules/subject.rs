@@ -1,0 +1,73 @@
+//! What the rules look at, and how they try a fix.
+
+use crate::{
+    advice::{Goal, Remedy, remedy},
+    config::Config,
+    deploy::{Process, Site},
+    flink::{Manager, keys},
+    memory::TaskManagerMemory,
+    report::{Diagnostic, Edit},
+};
+
+pub struct Subject<'a> {
+    pub config: &'a Config,
+    pub site: &'a Site,
+    /// Those that were asked about, and can start.
+    pub processes: &'a [Process],
+    /// Whether the site's Java and machine are known to be the ones that will run Flink.
+    pub runs_here: bool,
+    /// The part of `config` that a search needs. A large file may call for many searches.
+    evaluated: Config,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(
+        config: &'a Config,
+        site: &'a Site,
+        processes: &'a [Process],
+        runs_here: bool,
+    ) -> Self {
+        let evaluated = config.only(|entry| keys::bears_on_evaluation(&entry.key));
+        Subject { config, site, processes, runs_here, evaluated }
+    }
+
+    pub(super) fn taskmanager(&self) -> Option<(&'a Process, &'a TaskManagerMemory)> {
+        self.processes.iter().find_map(|process| Some((process, process.memory.of_taskmanager()?)))
+    }
+
+    pub(super) fn remedy(&self, process: &Process, goal: Goal) -> Option<Remedy> {
+        remedy(&self.evaluated, process.manager(), self.site, goal).ok()
+    }
+
+    /// Whether `key` belongs to a process that cannot start, or that was not asked about.
+    pub(super) fn is_blind_to(&self, key: &str) -> bool {
+        let is_seen = |manager| self.processes.iter().any(|process| process.manager() == manager);
+        keys::bears_on_launch(key)
+            && Manager::BOTH.into_iter().any(|manager| manager.owns(key) && !is_seen(manager))
+    }
+
+    /// `finding` with these edits as its fix. None if they keep a process from starting. Without
+    /// an `effect`, the fix tells of any heap that it resizes.
+    pub(super) fn with_fix(
+        &self,
+        finding: &Diagnostic,
+        edits: Vec<Edit>,
+        effect: Option<&str>,
+    ) -> Option<Diagnostic> {
+        let (mut remedies, mut resized) = (Vec::new(), None);
+        if edits.iter().any(|edit| keys::bears_on_evaluation(edit.key())) {
+            for process in self.processes {
+                let found = self.remedy(process, Goal::Apply(edits.clone()))?;
+                if found.after.memory.user_heap().bytes != process.memory.user_heap().bytes {
+                    resized.get_or_insert(found.after.memory.heap_left());
+                }
+                remedies.push(found);
+            }
+        }
+        let effect = effect.map(String::from).or(resized).unwrap_or_default();
+        Some(match Remedy::most_demanding(remedies) {
+            Some(found) => found.offered_in(finding.clone(), effect),
+            None => finding.clone().fix(edits, effect),
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! The command line, and one short function a verb: gather, compute, act.
+
+mod check;
+pub mod cli;
+mod cluster;
+mod compare;
+mod container;
+mod context;
+mod daemon;
+mod entrypoint;
+mod explain;
+mod foreground;
+mod install;
+mod prepare;
+mod setup;
+mod shim;
+mod size;
+mod systemd;
+mod tracked;
+mod warm;
+mod yarn;
+
+use context::Context;
+use tracked::Tracked;
+
+use crate::{
+    app::cli::{Cli, Command, ServerArgs, SystemdCommand},
+    base::Environment,
+    flink::Role,
+    launch::Verb,
+    report::{Exit, Result},
+    sys::{host, output},
+};
+
+pub fn run(cli: Cli) -> Exit {
+    dispatch(cli, host::environment()).unwrap_or_else(|error| {
+        output::diagnostics([&error]);
+        error.exit
+    })
+}
+
+fn dispatch(Cli { options, command }: Cli, env: Environment) -> Result<Exit> {
+    let context = || Context::new(options.clone(), env.clone());
+    match command {
+        // These three find more of their options among their arguments.
+        Command::Shim(call) => dispatch(shim::resolve(&env, &call.args)?, env),
+        Command::Entrypoint(entry) => entrypoint::run(options, env, &entry.args),
+        Command::Yarn(command) => yarn::run(options, env, command),
+
+        Command::Taskmanager(args) => server(context(), Role::TaskManager, args),
+        Command::Jobmanager(args) => server(context(), Role::JobManager, args),
+        Command::StandaloneJob(args) => server(context(), Role::StandaloneJob, args),
+        Command::HistoryServer(args) => server(context(), Role::HistoryServer, args),
+        Command::SqlGateway(args) => server(context(), Role::SqlGateway, args),
+        Command::Cluster(args) => cluster::run(&context(), &args),
+        Command::Flink(client) => foreground::run(&context(), Role::Client, &client.args),
+        Command::SqlClient(client) => foreground::run(&context(), Role::SqlClient, &client.args),
+        Command::YarnSession(client) => {
+            foreground::run(&context(), Role::YarnSession, &client.args)
+        }
+        Command::KubernetesTaskmanager(pod) => {
+            foreground::run(&context(), Role::KubernetesTaskManager, &pod.args)
+        }
+        Command::KubernetesJobmanager(pod) => {
+            foreground::kubernetes_jobmanager(&context(), &pod.args)
+        }
+        Command::Explain(args) => explain::run(&context(), &args),
+        Command::Check(args) => check::run(&context(), &args),
+        Command::Size(args) => size::run(&context(), &args),
+        Command::Systemd(SystemdCommand::Unit(args)) => systemd::unit(&context(), &args),
+        Command::Install(args) => install::install(&context(), &args),
+        Command::Uninstall { force } => install::uninstall(&context(), force),
+        Command::Warm => warm::run(&context()),
+        Command::Compare { scripts } => compare::run(&context(), &scripts),
+    }
+}
+
+fn server(context: Context, role: Role, server: ServerArgs) -> Result<Exit> {
+    let ServerArgs { verb, waiting, args } = server;
+    let tracked = || Tracked::new(&context, role, &args);
+    match verb {
+        Verb::Start => daemon::start(&context, role, &args, waiting),
+        Verb::StartForeground => foreground::run(&context, role, &args),
+        Verb::Stop => daemon::stop(&context, &tracked()?, 1, waiting),
+        Verb::StopAll => daemon::stop(&context, &tracked()?, usize::MAX, waiting),
+        Verb::Status => daemon::status(&context, &tracked()?),
+        Verb::Print => foreground::print(&context, role, &args),
+    }
+}
+
+/// For a few items whose work waits on other processes. The results keep the order of the items.
+/// An item for which no thread can be started is worked on by the caller's.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let work = &work;
+    std::thread::scope(|scope| {
+        let spawn = |item| std::thread::Builder::new().spawn_scoped(scope, move || work(item));
+        let threads: Vec<_> = items.iter().map(spawn).collect();
+        let results = threads.into_iter().zip(items).map(|(thread, item)| match thread {
+            Ok(thread) => thread.join().expect("a worker panicked"),
+            Err(_) => work(item),
+        });
+        results.collect()
+    })
+}

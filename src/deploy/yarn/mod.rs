@@ -1,0 +1,15 @@
+//! What YARN makes of a process: the container that it grants, and the JVM in it.
+
+mod container_jvm;
+pub mod container_shell;
+mod grant;
+mod scheduler;
+mod site_file;
+mod target;
+
+pub(super) use container_jvm::ContainerJvm;
+pub use container_jvm::must_stay_in_file;
+pub use grant::{Containers, Grant};
+pub use scheduler::{Limit, Scheduler, SchedulerKind};
+pub use site_file::{SITE_FILE, SiteFile};
+pub use target::Target;

@@ -1,0 +1,166 @@
+//! How YARN's scheduler sizes a container, and what it refuses.
+
+use serde::Serialize;
+
+use super::site_file::SiteFile;
+use crate::{
+    base::units::{self, MIB},
+    config::{Config, Entry},
+    report::{Code, Diagnostic, Result, Severity},
+};
+
+/// Flink lays keys with this prefix over YARN's configuration.
+const OVERRIDE_PREFIX: &str = "flink.";
+
+const CLASS: &str = "yarn.resourcemanager.scheduler.class";
+const MINIMUM: &str = "yarn.scheduler.minimum-allocation-mb";
+const MAXIMUM: &str = "yarn.scheduler.maximum-allocation-mb";
+const MAXIMUM_VCORES: &str = "yarn.scheduler.maximum-allocation-vcores";
+const INCREMENT: &str = "yarn.resource-types.memory-mb.increment-allocation";
+const OLD_INCREMENT: &str = "yarn.scheduler.increment-allocation-mb";
+const NODE_MEMORY: &str = "yarn.nodemanager.resource.memory-mb";
+const NODE_VCORES: &str = "yarn.nodemanager.resource.cpu-vcores";
+const ADMIN_ENV: &str = "yarn.nodemanager.admin-env";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SchedulerKind {
+    Capacity,
+    Fair,
+}
+
+/// One of YARN's settings: MiB for memory, else a count.
+#[derive(Clone, Debug, Serialize)]
+pub struct Limit {
+    pub key: &'static str,
+    pub value: u64,
+    /// None for Hadoop's default.
+    pub set_by: Option<Entry>,
+}
+
+impl Limit {
+    /// Points at its setting, or else says `lead`, its value and `unit`.
+    pub fn cited_in(&self, finding: Diagnostic, lead: &str, unit: &str) -> Diagnostic {
+        let Limit { key, value, set_by } = self;
+        match set_by {
+            Some(entry) => finding.at(entry),
+            None => finding.note(format!("{lead} {value}{unit}, Hadoop's default for {key}")),
+        }
+    }
+
+    /// For a request above it. This machine's file may not be the cluster's.
+    pub(super) fn cited_as_exceeded(&self, finding: Diagnostic, unit: &str) -> Diagnostic {
+        let note =
+            format!("if the cluster allows more, say so with -D {OVERRIDE_PREFIX}{}=N", self.key);
+        self.cited_in(finding, "the limit is", unit).note(note)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Scheduler {
+    pub kind: SchedulerKind,
+    /// The `yarn-site.xml` that was read.
+    pub site_file: Option<String>,
+    /// Whether a setting that was not seen can be taken to have Hadoop's default.
+    #[serde(skip)]
+    pub defaults_hold: bool,
+    pub minimum_mib: Limit,
+    /// Containers are multiples of this.
+    pub step_mib: Limit,
+    pub maximum_mib: Limit,
+    pub maximum_vcores: Limit,
+    /// What one NodeManager offers, where the file says.
+    pub node_mib: Option<Limit>,
+    pub node_vcores: Option<Limit>,
+    /// Whether the administrator has chosen a `MALLOC_ARENA_MAX` for every container.
+    #[serde(skip)]
+    pub caps_malloc_arenas: bool,
+}
+
+impl Scheduler {
+    pub fn read(site: Option<&SiteFile>, config: &Config) -> Result<Scheduler> {
+        let get = |key: &str| {
+            let overridden = config.by_name(&format!("{OVERRIDE_PREFIX}{key}")).cloned();
+            overridden.or_else(|| site?.get(key))
+        };
+        let limit = |key: &'static str, default: u64| -> Result<Limit> {
+            let set_by = get(key);
+            let value = set_by.as_ref().map_or(Ok(default), amount)?;
+            Ok(Limit { key, value, set_by })
+        };
+        // A NodeManager takes -1 as "ask the hardware".
+        let offered = |key| limit(key, 0).ok().filter(|limit| limit.set_by.is_some());
+        let is_fair = get(CLASS).is_some_and(|class| class.text().ends_with("FairScheduler"));
+        // Flink's client refuses a minimum of 0, even where the Fair scheduler would take it.
+        let minimum_mib = limit(MINIMUM, 1024)?;
+        let increment = if get(INCREMENT).is_some() { INCREMENT } else { OLD_INCREMENT };
+        let step_mib = if is_fair { limit(increment, 1024)? } else { minimum_mib.clone() };
+        Ok(Scheduler {
+            kind: if is_fair { SchedulerKind::Fair } else { SchedulerKind::Capacity },
+            site_file: site.map(|site| site.file.to_string()),
+            defaults_hold: site.is_some_and(|site| !site.has_includes),
+            minimum_mib,
+            step_mib,
+            maximum_mib: limit(MAXIMUM, 8192)?,
+            maximum_vcores: limit(MAXIMUM_VCORES, 4)?,
+            node_mib: offered(NODE_MEMORY),
+            node_vcores: offered(NODE_VCORES),
+            caps_malloc_arenas: get(ADMIN_ENV).is_some_and(|entry| {
+                let text = entry.text();
+                text.split_once("MALLOC_ARENA_MAX=").is_some_and(|(_, cap)| !cap.starts_with('$'))
+            }),
+        })
+    }
+
+    pub(in crate::deploy) fn without_limits(&self) -> Scheduler {
+        let mut open = Scheduler { node_mib: None, node_vcores: None, ..self.clone() };
+        open.maximum_mib.value = u64::MAX / MIB;
+        open.maximum_vcores.value = u64::MAX;
+        open
+    }
+
+    /// The limit that `asked` is above. A default that may not be the cluster's, or one node's
+    /// size, is too weak to refuse on.
+    pub(super) fn exceeded(
+        &self,
+        asked: u64,
+        maximum: &Limit,
+        node: Option<&Limit>,
+    ) -> Option<(Limit, Severity)> {
+        if asked <= maximum.value {
+            return Some((node.filter(|node| asked > node.value)?.clone(), Severity::Warning));
+        }
+        let is_known = maximum.set_by.is_some() || self.defaults_hold;
+        Some((maximum.clone(), if is_known { Severity::Error } else { Severity::Warning }))
+    }
+
+    /// The size of the container that a request gets. Rounding stops at the maximum.
+    pub fn grant_mib(&self, request_mib: u64) -> u64 {
+        let rounded = request_mib.max(self.minimum_mib.value).next_multiple_of(self.step_mib.value);
+        if request_mib > self.maximum_mib.value {
+            rounded
+        } else {
+            rounded.min(self.maximum_mib.value)
+        }
+    }
+}
+
+fn amount(entry: &Entry) -> Result<u64> {
+    let text = entry.text();
+    // Only the newer increment key takes a unit, such as `512Mi`.
+    let value = if entry.key.ends_with(INCREMENT) && text.ends_with('i') {
+        units::parse_size_leniently(&text).map(|bytes| bytes / MIB)
+    } else {
+        text.trim().parse().ok()
+    };
+    value.filter(|value| (1..=i32::MAX as u64).contains(value)).ok_or_else(|| {
+        let key = &entry.key;
+        let help = if key.starts_with(OVERRIDE_PREFIX) {
+            "write it with no unit".into()
+        } else {
+            format!("correct it there, or override it with -D {OVERRIDE_PREFIX}{key}=N")
+        };
+        let message = format!("{key} must be a whole number above 0");
+        Diagnostic::config(Code::YarnSite, message).at(entry).help(help)
+    })
+}

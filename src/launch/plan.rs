@@ -1,0 +1,83 @@
+//! A request, a configuration and the facts of a machine, turned into all that a launch needs.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use super::{
+    ClassPath, Facts, Files, Jvm, Listening, Request, arguments,
+    exports::{self, ScriptState},
+    runtime_folder::RuntimeFolder,
+    script_variables,
+};
+use crate::{
+    base::Environment,
+    config::Config,
+    flink::{Feature, Release, Role, Style, keys},
+    jvm::Java,
+    report::Result,
+};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub role: Role,
+    pub style: Style,
+    pub release: Release,
+    pub java: Java,
+    pub jvm: Jvm,
+    pub conf_dir: PathBuf,
+    /// Holds `conf_dir` in a container, and is written just before the launch.
+    pub runtime_folder: Option<RuntimeFolder>,
+    pub files: Files,
+    pub class_path: ClassPath,
+    pub arguments: Vec<OsString>,
+    /// Whether a foreground JVM writes to `.out` and `.err` files.
+    pub redirects_output: bool,
+    /// How many earlier `.out` files are kept.
+    pub kept_logs: usize,
+    pub listening: Listening,
+    /// The launcher's own environment.
+    pub inherited: Environment,
+    /// The variables to set for the JVM.
+    pub exported: Environment,
+    /// The variables that only JVM options can see.
+    pub(super) assigned: Environment,
+}
+
+impl Plan {
+    /// `config` already holds the request's settings.
+    pub fn new(request: &Request, config: &Config, facts: &Facts, jvm: Jvm) -> Result<Plan> {
+        let &Request { role, style, .. } = request;
+        let (release, env) = (config.release, &facts.env);
+        let files = Files::new(role, config, env, &facts.install.home, &facts.hostname);
+        let class_path = ClassPath::new(role, facts)?;
+        let script = ScriptState { config, facts, files: &files, jvm: &jvm };
+        let mut assigned = script.variables(exports::ASSIGNED);
+        let mut exported = assigned.only(|name| env.get_even_if_empty(name).is_some());
+        exported.extend(&script.variables(exports::EXPORTED));
+        exported.extend(&facts.container_variables);
+        if jvm.sources.expand_anything() {
+            assigned.extend(&script_variables::of_config_sh(&script));
+        }
+        let redirect = config.script_value(env, "STD_REDIRECT_TO_FILE", keys::REDIRECT_OUTPUT);
+        Ok(Plan {
+            role,
+            style,
+            release,
+            java: facts.java.clone(),
+            conf_dir: facts.conf_dir.clone(),
+            runtime_folder: facts.runtime_folder.clone(),
+            arguments: arguments::build(request, config, facts, jvm.memory.as_ref(), &class_path)?,
+            redirects_output: redirect.is_some_and(|value| value == "true")
+                && release.has(Feature::OutputRedirect)
+                && style == Style::Foreground
+                && !role.is_client(),
+            kept_logs: script.kept_logs().to_string_lossy().parse().unwrap_or(1),
+            listening: Listening::new(request, config),
+            inherited: env.clone(),
+            files,
+            jvm,
+            class_path,
+            exported,
+            assigned,
+        })
+    }
+}

@@ -1,0 +1,24 @@
+//! Starts and stops processes, and keeps the files that track them.
+
+pub mod bin_folder;
+pub mod cache_folder;
+pub mod daemon;
+pub mod exec;
+pub mod interrupts;
+pub mod logs;
+pub mod notify;
+pub mod pid_file;
+pub mod ready;
+pub mod runtime_folder;
+pub mod ssh;
+pub mod stock_run;
+pub mod stop;
+pub mod trainee;
+pub mod training;
+mod training_key;
+
+use std::io::{self, ErrorKind};
+
+fn ignore_missing(error: io::Error) -> io::Result<()> {
+    if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) }
+}
