@@ -8,13 +8,15 @@ use std::ops::RangeInclusive;
 use super::Request;
 use crate::{
     config::Config,
-    flink::{Manager, Role, keys},
+    flink::{Feature, Manager, Role, keys},
 };
 
 // Threads, by the 15 bytes of their names that the kernel keeps.
 const SHUFFLE_SERVER: &str = "Flink Netty Ser";
 const REST_SERVER: &str = "flink-rest-serv";
-const HISTORY_SERVER: &str = "nioEventLoopGro";
+// The history server leaves the naming to Netty.
+const NETTY_4_1_SERVER: &str = "nioEventLoopGro";
+const NETTY_4_2_SERVER: &str = "multiThreadIoEv";
 
 #[derive(Clone, Debug)]
 pub struct Listening {
@@ -45,7 +47,12 @@ impl Listening {
                 (Some(REST_SERVER), port.or(Some("8081".into())))
             }
             (_, Role::HistoryServer) => {
-                (Some(HISTORY_SERVER), value(keys::HISTORY_SERVER_PORT).or(Some("8082".into())))
+                let thread = if config.release.has(Feature::Netty42) {
+                    NETTY_4_2_SERVER
+                } else {
+                    NETTY_4_1_SERVER
+                };
+                (Some(thread), value(keys::HISTORY_SERVER_PORT).or(Some("8082".into())))
             }
             _ if is_replaced(keys::GATEWAY_ENDPOINTS, "rest") => (None, None),
             _ => {

@@ -131,6 +131,15 @@ fn a_jvm_that_shows_nothing_is_neither_waited_for_nor_called_up() {
 }
 
 #[test]
+fn a_server_under_a_thread_name_that_is_not_known_blocks_no_start() {
+    let (sandbox, port) = (sandbox(), crate::support::free_port());
+    sandbox
+        .add_config(&format!("env.java.opts: -Dfake.mute -Dfake.port={port}\nrest.port: {port}"));
+    assert_eq!(sandbox.json(&["jobmanager", "start"])["up"], false);
+    sandbox.stdout(&["jobmanager", "stop"]);
+}
+
+#[test]
 fn no_taskmanager_starts_if_the_jobmanager_fails() {
     let sandbox = sandbox();
     sandbox.add_config("env.java.opts.jobmanager: -Dfake.crash");

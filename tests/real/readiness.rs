@@ -133,7 +133,7 @@ fn a_cluster_starts_on_a_java_that_hides_its_descriptors() {
 
 #[test]
 fn a_silent_taskmanager_starts_without_a_jobmanager_and_so_does_a_history_server() {
-    let (sandbox, port) = configured("1.20", 17);
+    let (sandbox, port) = configured("2.3", 17);
     sandbox.add_config("env.log.level: \"OFF\"");
     assert_history_server_is_confirmed(&sandbox, port);
     assert_eq!(sandbox.json(&["taskmanager", "start"])["up"], true);

@@ -110,7 +110,7 @@ impl<'a> Daemon<'a> {
             self.pid()
         );
         let why = match self.plan.listening.thread {
-            Some(_) => "no JVM with named threads can be seen in /proc",
+            Some(_) => "the thread of its server cannot be seen in /proc",
             None => "a plugin takes the place of Flink's own server",
         };
         Diagnostic::warning(Code::StartUnconfirmed, message).note(why).help(self.pointer_to_logs())

@@ -51,6 +51,8 @@ pub struct Watch<'a> {
     watched_since: Instant,
     /// Once true it stays so, since a JVM loses its threads as it ends.
     shows_names: bool,
+    /// Since when the role's port has been open without the thread that should serve it.
+    unserved_since: Option<Instant>,
     serving_since: Option<Instant>,
     /// The main thread's count of naps, and since when it has stood.
     asleep: Option<(u64, Instant)>,
@@ -67,6 +69,7 @@ impl<'a> Watch<'a> {
             earlier_sockets: listeners.iter().map(|listener| listener.socket).collect(),
             watched_since: Instant::now(),
             shows_names: false,
+            unserved_since: None,
             serving_since: None,
             asleep: None,
         }
@@ -98,6 +101,13 @@ impl<'a> Watch<'a> {
             None if self.watched_since.elapsed() > SHOWS_ITSELF_WITHIN => return Progress::Unknown,
             None => false,
         };
+        // A vendor's build, or a newer release, may have another name for that thread.
+        if has_its_port
+            && !is_serving
+            && self.unserved_since.get_or_insert_with(Instant::now).elapsed() > SHOWS_ITSELF_WITHIN
+        {
+            return Progress::Unknown;
+        }
         if is_serving && !has_thread(EXIT_THREAD) && self.has_finished_starting(&threads) {
             return Progress::Up;
         }
