@@ -33,11 +33,10 @@ pub fn explain_refusal(
     };
     let blames_limit = matches!(refusal, Refusal::Memory(memory)
         if memory.blamed().iter().any(|entry| entry.origin == FROM_LIMIT));
-    if let Some(fit) = found.after.fit()
+    if let Ok(Some(allowance)) = site.allowance(config)
         && (blames_limit || found.raise.is_some())
     {
-        let allowance = site.allowance(config).ok().flatten();
-        error = allowance.as_ref().unwrap_or(&fit.allowance).cited_in(error);
+        error = allowance.cited_in(error);
     }
     let edited = found.edits.iter().filter_map(|edit| config.by_name(edit.key()));
     for entry in edited.filter(|entry| lacks_unit(entry)) {
@@ -105,11 +104,11 @@ fn with_mended_values(
     site: &Site,
 ) -> Diagnostic {
     let Some(mut edits) = finding.fix.take().map(|fix| fix.edits) else { return finding };
+    if !edits.iter().any(|edit| keys::bears_on_evaluation(edit.key())) {
+        return finding.fix(edits, "");
+    }
     let mut remedies = Vec::new();
     for manager in roles.iter().filter_map(|role| role.sized_as()) {
-        if !finding.is_error() && !edits.iter().any(|edit| keys::bears_on_evaluation(edit.key())) {
-            break;
-        }
         match remedy(config, manager, site, Goal::Start(edits.clone())) {
             Ok(found) => {
                 edits = found.edits.clone();

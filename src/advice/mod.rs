@@ -7,4 +7,5 @@ pub mod rules;
 pub mod size;
 
 pub use assess::{assess, check_dropped_lines, explain_refusal, filled, warnings};
+use remedy::essentials;
 pub use remedy::{Goal, Remedy, remedy};

@@ -1,5 +1,7 @@
 //! The only maker of a memory fix. Whoever proposes edits, `evaluate` has the last word on them.
 
+use std::collections::HashMap;
+
 use super::repair;
 use crate::{
     base::units,
@@ -61,9 +63,28 @@ pub fn remedy(
     site: &Site,
     goal: Goal,
 ) -> Result<Remedy, Refusal> {
-    // A small copy, since a search makes many more.
-    let config = &config.only(|entry| keys::bears_on_evaluation(&entry.key));
-    Search { config, manager, site }.reach(goal)
+    let is_exact = matches!(goal, Goal::Apply(_));
+    let mut found = Search { config: &essentials(config), manager, site }.reach(goal)?;
+    // The search has not seen the lines that repeat a key.
+    for edit in &mut found.edits {
+        if let Edit::Remove { key, origins, .. } = edit
+            && !is_exact
+            && config.by_name(key).is_some_and(|entry| origins.contains(&entry.origin))
+        {
+            *edit = config.removal(key);
+        }
+    }
+    Ok(found)
+}
+
+/// Of each key that `evaluate` reads, the last setting in each layer. A search makes many copies.
+pub(super) fn essentials(config: &Config) -> Config {
+    let mut last = HashMap::new();
+    for entry in config.entries().iter().filter(|entry| keys::bears_on_evaluation(&entry.key)) {
+        last.insert((entry.key.as_str(), entry.origin.layer()), &entry.origin);
+    }
+    config
+        .only(|entry| last.get(&(entry.key.as_str(), entry.origin.layer())) == Some(&&entry.origin))
 }
 
 pub(super) struct Search<'a> {

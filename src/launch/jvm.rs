@@ -7,8 +7,13 @@ use crate::{
     base::units::human_size,
     config::Config,
     deploy::{Process, Site, container::Fit, evaluate},
-    flink::{Release, Role},
-    jvm::{EffectiveOptions, conflicts, netty, opens, sources::Sources},
+    flink::{Manager, Release, Role},
+    jvm::{
+        EffectiveOptions, SizeFlag, conflicts,
+        netty::{self, Netty},
+        opens,
+        sources::Sources,
+    },
     memory::Memory,
     report::{Code, Diagnostic, Result},
 };
@@ -58,15 +63,7 @@ impl Jvm {
         warnings.extend(conflicts::check(&options, memory.as_ref())?);
         let mut added = Vec::new();
         if let Some(manager) = role.manager() {
-            // Native Kubernetes sizes a TaskManager elsewhere, but from the same settings.
-            let open = site.without_ceiling();
-            let netty = match evaluate(config, manager, &open) {
-                Ok(alike) => {
-                    warnings.extend(advice::rules::direct_memory_shortage(config, &open, &alike));
-                    alike.netty
-                }
-                Err(_) => netty::decide(config, None, &options)?,
-            };
+            let netty = netty_of(config, manager, site, &options, warnings)?;
             added.extend(netty.options.into_iter().map(OsString::from));
             warnings.extend(netty.warnings);
             warnings.extend(opens::replaced(config, &site.env, &options));
@@ -78,6 +75,26 @@ impl Jvm {
         self.added.extend(options);
         self
     }
+}
+
+/// Native Kubernetes sizes a TaskManager elsewhere, but from the same settings.
+fn netty_of(
+    config: &Config,
+    manager: Manager,
+    site: &Site,
+    options: &EffectiveOptions,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Netty> {
+    let open = site.without_ceiling();
+    let Ok(mut alike) = evaluate(config, manager, &open) else {
+        return netty::decide(config, None, options);
+    };
+    if options.size(SizeFlag::Direct).is_some() {
+        let sized = alike.memory.of_taskmanager().zip(Some(alike.workload));
+        alike.netty = netty::decide(config, sized, options)?;
+    }
+    warnings.extend(advice::rules::direct_memory_shortage(config, &open, &alike));
+    Ok(alike.netty)
 }
 
 fn size_from_limit(fit: &Fit) -> Option<Diagnostic> {

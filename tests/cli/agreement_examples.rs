@@ -41,6 +41,17 @@ fn a_fix_that_cannot_fit_names_the_ceiling_to_raise() {
 }
 
 #[test]
+fn a_fix_that_drops_a_key_names_each_line_that_sets_it() {
+    let sandbox = Sandbox::fake("1.18.1");
+    sandbox.add_config(&"taskmanager.memory.flink.size: 9g\n".repeat(3));
+    let said = sandbox.run(&["--mode=container", "--memory-limit=2g", "taskmanager", "print"]);
+    assert!(
+        said.contains("delete taskmanager.memory.flink.size from ") && said.contains(":3-5 "),
+        "{said}"
+    );
+}
+
+#[test]
 fn one_process_is_judged_by_yarns_rules_without_the_other() {
     let sandbox = on_yarn("taskmanager.memory.process.size: 5g");
     let said = sandbox.run(&["check", "taskmanager", "--mode=yarn"]);

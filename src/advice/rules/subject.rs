@@ -1,7 +1,7 @@
 //! What the rules look at, and how they try a fix.
 
 use crate::{
-    advice::{Goal, Remedy, remedy},
+    advice::{Goal, Remedy, essentials, remedy},
     config::Config,
     deploy::{Process, Site},
     flink::{Manager, keys},
@@ -17,7 +17,7 @@ pub struct Subject<'a> {
     /// Whether the site's Java and machine are known to be the ones that will run Flink.
     pub runs_here: bool,
     /// The part of `config` that a search needs. A large file may call for many searches.
-    evaluated: Config,
+    essentials: Config,
 }
 
 impl<'a> Subject<'a> {
@@ -27,8 +27,7 @@ impl<'a> Subject<'a> {
         processes: &'a [Process],
         runs_here: bool,
     ) -> Self {
-        let evaluated = config.only(|entry| keys::bears_on_evaluation(&entry.key));
-        Subject { config, site, processes, runs_here, evaluated }
+        Subject { config, site, processes, runs_here, essentials: essentials(config) }
     }
 
     pub(super) fn taskmanager(&self) -> Option<(&'a Process, &'a TaskManagerMemory)> {
@@ -36,7 +35,7 @@ impl<'a> Subject<'a> {
     }
 
     pub(super) fn remedy(&self, process: &Process, goal: Goal) -> Option<Remedy> {
-        remedy(&self.evaluated, process.manager(), self.site, goal).ok()
+        remedy(&self.essentials, process.manager(), self.site, goal).ok()
     }
 
     /// Whether `key` belongs to a process that cannot start, or that was not asked about.
