@@ -15,7 +15,7 @@ use flink_launcher::{
 };
 use tempfile::TempDir;
 
-use super::{fetched, project};
+use super::fetched;
 
 pub struct Sandbox {
     _folder: TempDir,
@@ -98,11 +98,17 @@ impl Sandbox {
     }
 
     pub fn with_recording_java(self) -> Sandbox {
-        self.with_java(&project().join("tests/support/recording-java"))
+        self.with_java_script(include_str!("recording-java"))
     }
 
     pub fn with_listening_java(self) -> Sandbox {
-        self.with_java(&project().join("tests/support/listening-java"))
+        self.with_java_script(include_str!("listening-java"))
+    }
+
+    /// A copy, since another user may not reach the project's folder.
+    fn with_java_script(self, script: &str) -> Sandbox {
+        let program = self.program("stand-in-java", script);
+        self.with_java(&program)
     }
 
     /// A JDK 17 in `jdk/` whose `java` is this program.
