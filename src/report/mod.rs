@@ -111,6 +111,10 @@ impl Diagnostic {
         self
     }
 
+    pub fn notes(self, notes: impl IntoIterator<Item = String>) -> Self {
+        notes.into_iter().fold(self, Diagnostic::note)
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Diagnostic { help: Some(secret::mask_message(help.into())), ..self }
     }

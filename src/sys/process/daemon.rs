@@ -47,7 +47,8 @@ impl<'a> Daemon<'a> {
             // SAFETY: neither call allocates or takes a lock.
             unsafe {
                 command.pre_exec(move || {
-                    setsid().map_err(Into::into).and(appender.record_this_process())
+                    setsid()?;
+                    appender.record_this_process()
                 })
             };
             command.spawn().map_err(|error| match error.kind() {
@@ -55,7 +56,11 @@ impl<'a> Daemon<'a> {
                 _ => exec::cannot_run(&jvm.program, &error),
             })
         });
-        let child = spawned.or_else(|error| pid_file.save().and(Err(error)))?;
+        if spawned.is_err() {
+            // The child may have recorded itself before its exec failed.
+            pid_file.save()?;
+        }
+        let child = spawned?;
         let pid = Pid::from_raw(child.id() as i32);
         let watch = Watch::new(pid, plan.files.log_file(slot, "log"), &plan.listening);
         Ok(Daemon { plan, child, slot, started: SystemTime::now(), watch })
@@ -92,7 +97,7 @@ impl<'a> Daemon<'a> {
             }
         };
         let last_lines = logs::last_lines(files, self.slot, self.started);
-        Err(last_lines.into_iter().fold(error, Diagnostic::note).help(self.pointer_to_logs()))
+        Err(error.notes(last_lines).help(self.pointer_to_logs()))
     }
 
     /// Takes the start back.

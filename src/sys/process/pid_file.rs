@@ -162,8 +162,12 @@ impl<'a> PidFile<'a> {
     }
 
     pub fn record_this_process(&self) -> Result<()> {
-        let recorded = self.appender()?.record_this_process();
-        recorded.or_else(|error| self.save().and(Err(self.unusable(error))))
+        if let Err(error) = self.appender()?.record_this_process() {
+            // It may have written half a line.
+            self.save()?;
+            return Err(self.unusable(error));
+        }
+        Ok(())
     }
 }
 

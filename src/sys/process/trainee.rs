@@ -111,10 +111,9 @@ impl Trainee {
     }
 
     fn failure(&self, how: &str) -> Diagnostic {
-        let error =
-            Diagnostic::failed(Code::WarmFailed, format!("the throw-away {} {how}", self.title))
-                .help("Flink starts without the cache too, only more slowly");
-        logs::tail(&self.output).unwrap_or_default().into_iter().fold(error, Diagnostic::note)
+        Diagnostic::failed(Code::WarmFailed, format!("the throw-away {} {how}", self.title))
+            .notes(logs::tail(&self.output).unwrap_or_default())
+            .help("Flink starts without the cache too, only more slowly")
     }
 }
 
