@@ -8,7 +8,22 @@ use std::{
     sync::LazyLock,
 };
 
-use flink_launcher::{advice, base::{Environment, shell::{self, words::{self, Scope, Syntax}}, units}, config::{Config, Format, Value, properties}, deploy::{Deployment, Site, cgroup, yarn::Scheduler}, flink::{Manager, Release, keys}, launch::yarn, render};
+use flink_launcher::{
+    advice,
+    base::{
+        Environment,
+        shell::{
+            self,
+            words::{self, Scope, Syntax},
+        },
+        units,
+    },
+    config::{Config, Format, Value, properties},
+    deploy::{Deployment, Site, cgroup, yarn::Scheduler},
+    flink::{Manager, Release, keys},
+    launch::yarn,
+    render,
+};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ_PARSER").unwrap());
 
