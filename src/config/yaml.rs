@@ -114,8 +114,8 @@ impl<'a> Seed<'_, 'a> {
         Seed { state: self.state, depth: self.depth + 1, path_bytes: self.path_bytes + name_bytes }
     }
 
-    fn scalar<E>(self, text: impl ToString) -> Result<Node, E> {
-        let text = text.to_string();
+    fn scalar<E>(self, text: impl Into<String>) -> Result<Node, E> {
+        let text = text.into();
         self.state.bytes += text.len();
         Ok(Node::Text(text))
     }
@@ -139,7 +139,7 @@ impl<'a> DeserializeSeed<'a> for Seed<'_, 'a> {
 
 macro_rules! visit_scalars {
     ($($method:ident: $type:ty),*) => {
-        $(fn $method<E>(self, value: $type) -> Result<Node, E> { self.scalar(value) })*
+        $(fn $method<E>(self, value: $type) -> Result<Node, E> { self.scalar(value.to_string()) })*
     };
 }
 

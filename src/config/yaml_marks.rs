@@ -47,32 +47,31 @@ impl Marked {
 }
 
 fn starts_number(text: &str, at: usize) -> bool {
-    let (before, rest) = text.split_at(at);
-    let unsigned = rest.strip_prefix(['+', '-']).unwrap_or(rest);
-    let digits = unsigned.strip_prefix('.').unwrap_or(unsigned);
-    let starts_value =
-        before.is_empty() || before.ends_with([' ', '\t', '\n', '\r', '[', '{', ',']);
-    if !starts_value || !digits.starts_with(|c: char| c.is_ascii_digit()) {
+    let (before, rest) = text.as_bytes().split_at(at);
+    if !matches!(before, [] | [.., b' ' | b'\t' | b'\n' | b'\r' | b'[' | b'{' | b',']) {
+        return false;
+    }
+    let ([b'+' | b'-', unsigned @ ..] | unsigned) = rest;
+    if !matches!(unsigned, [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]) {
         return false;
     }
     // A tag says by itself how to read the value, and the directive's version is none.
-    let before = before.trim_end_matches(' ');
+    let before = text[..at].trim_end_matches(' ');
     !["!!str", "!!int", "!!float", "%YAML"].iter().any(|word| before.ends_with(word))
 }
 
 pub fn unmarked(text: &str) -> String {
-    let mut characters = text.chars();
     let mut original = String::with_capacity(text.len());
-    while let Some(character) = characters.next() {
-        if character != MARK {
-            original.push(character);
-            continue;
-        }
+    let mut rest = text;
+    while let Some((plain, after)) = rest.split_once(MARK) {
+        let mut characters = after.chars();
         let marked = characters.next().unwrap_or(MARK);
         let pair = STAND_INS.iter().find(|(_, stand_in)| *stand_in == marked);
+        original.push_str(plain);
         original.push(pair.map_or(marked, |(real, _)| *real));
+        rest = characters.as_str();
     }
-    original
+    original + rest
 }
 
 /// How Flink spells the number that an unquoted value is, if it is one.
