@@ -35,6 +35,11 @@ pub fn lacks_unit(entry: &Entry) -> bool {
     is_size && entry.text().parse().is_ok_and(|bytes: u64| (1..MIB).contains(&bytes))
 }
 
+/// Whether its author wrote it, and under that key.
+fn can_be_deleted(entry: &Entry) -> bool {
+    entry.origin != FROM_LIMIT && !entry.typed.as_ref().is_some_and(|typed| typed.is_renamed)
+}
+
 struct Round<'a> {
     search: &'a Search<'a>,
     /// Those of the earlier rounds.
@@ -88,8 +93,11 @@ impl Round<'_> {
     fn resolve(&self, refusal: &ModelRefusal) -> Edit {
         let (totals, parts) = self.totals_and_parts(refusal.blamed());
         let removals = |entries: &[&Entry]| -> Vec<Edit> {
-            let own = entries.iter().filter(|entry| entry.origin != FROM_LIMIT);
-            own.map(|entry| entry.removal()).collect()
+            entries
+                .iter()
+                .filter(|entry| can_be_deleted(entry))
+                .map(|entry| entry.removal())
+                .collect()
         };
         let fits = |edit: &Edit| self.outcome(edit, 1).is_some_and(|remedy| remedy.raise.is_none());
         if totals.len() > 1

@@ -6,7 +6,7 @@ use super::Context;
 use crate::{
     advice,
     config::{Config, Format, Setting, variables},
-    deploy::Site,
+    deploy::{Site, yarn::rename_old_heap_sizes},
     flink::{Feature, Install, Manager, Mode, Release, Style},
     launch::{self, entrypoint},
     report::{Code, Diagnostic, Result, Severity},
@@ -69,7 +69,12 @@ impl Context {
         if self.reads_image_variables() {
             warnings = variables::add_image_settings(config, env, launch::is_set_by_scripts)?;
         }
-        config.extend(self.options.settings.iter().chain(settings).map(Setting::entry));
+        let mut given =
+            Vec::from_iter(self.options.settings.iter().chain(settings).map(Setting::entry));
+        if self.mode() == Mode::Yarn {
+            rename_old_heap_sizes(&mut given, config.release)?;
+        }
+        config.extend(given);
         // Defaults come last, since they fill in only what nothing has set.
         if self.as_entrypoint {
             entrypoint::add_network_defaults(config, || host::container::full_host_name(env));

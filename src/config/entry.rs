@@ -37,6 +37,8 @@ pub struct Typed {
     pub option: Arc<str>,
     /// The option with its value, as it may be shown.
     pub shown: String,
+    /// Whether it was typed under another key, so that this one is not there to be deleted.
+    pub is_renamed: bool,
 }
 
 impl From<&Entry> for Place {

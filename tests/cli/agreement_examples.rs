@@ -59,6 +59,24 @@ fn one_process_is_judged_by_yarns_rules_without_the_other() {
 }
 
 #[test]
+fn an_old_heap_size_on_the_command_line_wins_in_check_as_in_a_submit() {
+    let sandbox = Sandbox::fake("1.17.2");
+    let verdicts = |size: &str| {
+        let setting = format!("-Dtaskmanager.heap.size={size}");
+        let maximum = "-Dflink.yarn.scheduler.maximum-allocation-mb=4096";
+        [&["check", "--mode=yarn"], &["yarn", "args"]]
+            .map(|verb| sandbox.run(&[&verb[..], &[&setting, maximum]].concat()))
+    };
+    for said in verdicts("5g") {
+        assert!(said.contains("the TaskManager asks for 5120 MiB"), "{said}");
+        assert!(said.contains("help: -D taskmanager.memory.process.size=4g "), "{said}");
+    }
+    for said in verdicts("3g") {
+        assert!(said.starts_with("exit 0") && !said.contains("has no effect"), "{said}");
+    }
+}
+
+#[test]
 fn a_submit_gives_the_warnings_of_check() {
     let sandbox = on_yarn(
         "taskmanager.memory.process.size: 2g\njobmanager.memory.process.size: 1g\n\

@@ -3,6 +3,7 @@
 mod container_jvm;
 pub mod container_shell;
 mod grant;
+mod old_heap;
 mod scheduler;
 mod site_file;
 mod target;
@@ -10,6 +11,7 @@ mod target;
 pub(super) use container_jvm::ContainerJvm;
 pub use container_jvm::must_stay_in_file;
 pub use grant::{Containers, Grant};
+pub use old_heap::rename_old_heap_sizes;
 pub use scheduler::{Limit, Scheduler, SchedulerKind};
 pub use site_file::{SITE_FILE, SiteFile};
 pub use target::Target;

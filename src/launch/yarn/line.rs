@@ -201,7 +201,11 @@ impl Reader {
         let size = if key.contains(".memory.") { units::parse_size(value) } else { None };
         let meaning = size.map_or(value.into(), units::config_size);
         if self.is_new(key.into(), meaning.as_ref(), written)? {
-            let typed = Some(Typed { option: self.spelled.clone(), shown: written.into() });
+            let typed = Some(Typed {
+                option: self.spelled.clone(),
+                shown: written.into(),
+                is_renamed: false,
+            });
             self.line.settings.push(Entry { typed, ..Entry::new(key, value, Origin::CommandLine) });
         }
         Ok(())

@@ -9,7 +9,7 @@ use crate::{
     config::{Config, Entry, Format, list_item},
     deploy::{
         Process, Site,
-        yarn::{Containers, Target, container_shell, must_stay_in_file},
+        yarn::{Containers, Target, container_shell, must_stay_in_file, rename_old_heap_sizes},
     },
     flink::{Feature, Manager, Mode, Role, keys},
     report::{Code, Diagnostic, Origin, Result, Severity},
@@ -88,13 +88,13 @@ impl Submission {
         fill: bool,
         passed: &mut Passed,
     ) -> Result<()> {
-        const MANAGERS: [Manager; 2] = [Manager::JobManager, Manager::TaskManager];
+        let as_submitted = [Manager::JobManager, Manager::TaskManager];
         let assess_both = |config: &Config| -> Result<Vec<Process>> {
-            MANAGERS.into_iter().map(|manager| advice::assess(config, manager, site)).collect()
+            as_submitted.into_iter().map(|manager| advice::assess(config, manager, site)).collect()
         };
         self.warnings.extend(advice::check_dropped_lines(
             config,
-            &MANAGERS.map(Manager::role),
+            &Manager::BOTH.map(Manager::role),
             site,
         )?);
         let mut processes = assess_both(config)?;
@@ -195,23 +195,7 @@ fn translated(line: &SubmitLine, config: &Config) -> Result<Vec<Entry>> {
             listed.chain(line.ship.iter().cloned()).map(|path| list_item(&path)).collect();
         given.push(Entry::new(key, paths.join(";"), Origin::CommandLine));
     }
-    // On YARN the old heap keys give the process size, but only where the file does not.
-    for own in Manager::BOTH.map(keys::of) {
-        let position = |key: &keys::Key| given.iter().position(|entry| entry.key == key.name);
-        if config.release.has(Feature::OldMemoryKeys)
-            && position(own.process).is_none()
-            && let Some(at) = position(own.old_heap).or(position(own.old_heap_mb))
-        {
-            let old = &given[at];
-            let size = if old.key == own.old_heap.name {
-                old.size().map(|_| old.text().into_owned())?
-            } else {
-                format!("{}m", old.integer()?)
-            };
-            let typed = old.typed.clone();
-            given[at] = Entry { typed, ..Entry::new(own.process.name, size, Origin::CommandLine) };
-        }
-    }
+    rename_old_heap_sizes(&mut given, config.release)?;
     if let Some((newer, old)) = config.hidden_options(&given) {
         if must_stay_in_file(&newer) {
             let message = format!("{} hides {}, and holds a secret", newer.key, old.key);

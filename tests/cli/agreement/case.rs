@@ -188,11 +188,21 @@ impl Case {
         Case { settings, ceiling_mib: raised.unwrap_or(self.ceiling_mib), ..self.clone() }
     }
 
+    /// On a line for YARN, the old heap key stands for the process size.
+    fn key_in_effect<'a>(&self, setting: &'a Setting) -> &'a str {
+        match (self.mode, setting.layer, setting.key.as_str()) {
+            ("yarn", Layer::CommandLine, "taskmanager.heap.size") => {
+                "taskmanager.memory.process.size"
+            }
+            (.., key) => key,
+        }
+    }
+
     /// With these settings in the place of every other of their keys.
     pub fn with_settings(&self, new: &Value) -> Case {
         let mut case = self.clone();
         for (key, value) in new.as_object().unwrap() {
-            case.settings.retain(|setting| setting.key != *key);
+            case.settings.retain(|setting| self.key_in_effect(setting) != key);
             let value = value.as_str().unwrap().into();
             case.settings.push(Setting { key: key.clone(), value, layer: Layer::File });
         }

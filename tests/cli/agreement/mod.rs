@@ -2,7 +2,7 @@
 
 mod case;
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeSet, ops::Range, process::Output};
 
 use case::Case;
 use flink_launcher::base::units::{grouped, human_size};
@@ -109,7 +109,7 @@ fn compare_check_with_launches(seeds: Range<u64>) -> (usize, usize) {
             let checked = case.run(&sandbox, &check);
             let launched: Vec<_> =
                 launches.iter().map(|launch| case.run(&sandbox, launch)).collect();
-            let refusal = launched.iter().find(|output| !output.status.success());
+            let refusals = Vec::from_iter(launched.iter().filter(|run| !run.status.success()));
             let story =
                 format!("seed {seed}, {check:?}: {case:#?}\n{}", sandbox.transcript(&checked));
             // Up to 1.13 the two ways to start differ, and `check` warns of the one that is not its site's.
@@ -117,21 +117,25 @@ fn compare_check_with_launches(seeds: Range<u64>) -> (usize, usize) {
                 String::from_utf8_lossy(&checked.stdout).contains("and would refuse");
             assert_eq!(
                 checked.status.success() && !is_one_sided,
-                refusal.is_none(),
+                refusals.is_empty(),
                 "{story}\n{launched:#?}"
             );
-            // A launch gives the advice that the other property has followed.
-            let said = refusal.map(|output| String::from_utf8_lossy(&output.stderr));
-            let error = said.as_deref().and_then(|said| said.rsplit_once("error: "));
-            for line in
-                error.map_or("", |(_, error)| error).lines().filter(|l| l.starts_with("help"))
-            {
-                assert!(String::from_utf8_lossy(&checked.stdout).contains(line), "{story}\n{line}");
-            }
-            (refused, all) = (refused + usize::from(refusal.is_some()), all + 1);
+            // A launch gives the advice that the other property has followed. Up to 1.13, the way
+            // to start that is not the site's may meet a fault of its own first.
+            let alike = refusals.iter().filter(|run| advises_as(run, &checked)).count();
+            let needed = if case.version < "1.14" { refusals.len().min(1) } else { refusals.len() };
+            assert!(alike >= needed, "{story}\n{refusals:#?}");
+            (refused, all) = (refused + usize::from(!refusals.is_empty()), all + 1);
         }
     }
     (refused, all)
+}
+
+fn advises_as(refusal: &Output, checked: &Output) -> bool {
+    let said = String::from_utf8_lossy(&refusal.stderr);
+    let (_, error) = said.rsplit_once("error: ").unwrap();
+    let mut advice = error.lines().filter(|line| line.starts_with("help"));
+    advice.all(|line| String::from_utf8_lossy(&checked.stdout).contains(line))
 }
 
 #[test]
