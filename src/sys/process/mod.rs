@@ -9,11 +9,12 @@ pub mod logs;
 pub mod notify;
 pub mod pid_file;
 pub mod ready;
+mod reserved_port;
 pub mod runtime_folder;
 pub mod ssh;
 pub mod stock_run;
 pub mod stop;
-pub mod trainee;
+mod trainee;
 pub mod training;
 mod training_key;
 

@@ -5,11 +5,11 @@
 
 use std::{
     ffi::OsString,
-    net::TcpListener,
     path::{Path, PathBuf},
 };
 
 use super::{
+    reserved_port::ReservedPort,
     trainee::{self, Trainee},
     training_key,
 };
@@ -33,6 +33,7 @@ pub struct Training<'a> {
     folder: &'a Path,
     config: Config,
     facts: Facts,
+    _ports: [ReservedPort; 2],
 }
 
 impl<'a> Training<'a> {
@@ -47,7 +48,8 @@ impl<'a> Training<'a> {
         let hostname = nix::unistd::gethostname().unwrap_or_default();
         // Flink runs whatever job it is sent, and another user must not get to run one as this one.
         let needs_key = !trainee::leave_the_network()?;
-        let (release, mut settings) = (install.release, settings()?);
+        let (rpc, rest) = (ReservedPort::new()?, ReservedPort::new()?);
+        let (release, mut settings) = (install.release, settings(rpc.number, rest.number));
         if needs_key {
             settings += &training_key::settings();
         }
@@ -83,7 +85,7 @@ impl<'a> Training<'a> {
             training_key::create(&facts, folder)?;
         }
         let config = Config::parse(release, format, format.file_name(), settings.as_bytes())?;
-        Ok(Training { archives, kind, folder, config, facts })
+        Ok(Training { archives, kind, folder, config, facts, _ports: [rpc, rest] })
     }
 
     fn archive(&self, role: Role) -> Option<&Archive<'a>> {
@@ -191,13 +193,11 @@ impl<'a> Training<'a> {
     }
 }
 
-fn settings() -> Result<String> {
-    let listeners = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
-    let (rpc, rest) = (listeners[0].local_addr()?.port(), listeners[1].local_addr()?.port());
-    Ok(String::from_iter(keys::ADDRESSES.map(|key| format!("{key}: 127.0.0.1\n")))
+fn settings(rpc: u16, rest: u16) -> String {
+    String::from_iter(keys::ADDRESSES.map(|key| format!("{key}: 127.0.0.1\n")))
         + &format!(
             "jobmanager.rpc.port: {rpc}\nrest.port: {rest}\n\
              jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 1280m\n\
              taskmanager.numberOfTaskSlots: 2\nparallelism.default: 2\n"
-        ))
+        )
 }
