@@ -10,7 +10,6 @@ use super::{
     MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES,
     yaml_marks::{self, Marked},
 };
-use crate::base::units::java_double;
 
 /// Aliases and long parent keys both multiply the text that a file stands for.
 const MAX_EXPANDED_BYTES: usize = 8 * MAX_FILE_BYTES as usize;
@@ -114,8 +113,7 @@ impl<'a> Seed<'_, 'a> {
         Seed { state: self.state, depth: self.depth + 1, path_bytes: self.path_bytes + name_bytes }
     }
 
-    fn scalar<E>(self, text: impl Into<String>) -> Result<Node, E> {
-        let text = text.into();
+    fn scalar<E>(self, text: String) -> Result<Node, E> {
         self.state.bytes += text.len();
         Ok(Node::Text(text))
     }
@@ -169,12 +167,7 @@ impl<'a> Visitor<'a> for Seed<'_, 'a> {
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
-        match value {
-            f64::INFINITY => self.scalar(".inf"),
-            f64::NEG_INFINITY => self.scalar("-.inf"),
-            _ if value.is_nan() => self.scalar(".nan"),
-            _ => self.scalar(java_double(value)),
-        }
+        self.scalar(yaml_marks::float(value))
     }
 
     fn visit_unit<E>(self) -> Result<Node, E> {

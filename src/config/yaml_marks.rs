@@ -91,11 +91,17 @@ pub fn number(marked: &str) -> Option<String> {
             digits => digits.into(),
         });
     }
-    Some(match text.parse().ok()? {
+    text.parse().ok().map(float)
+}
+
+/// How Flink spells a floating-point number that it has loaded.
+pub fn float(value: f64) -> String {
+    match value {
         f64::INFINITY => ".inf".into(),
         f64::NEG_INFINITY => "-.inf".into(),
-        finite => java_double(finite),
-    })
+        _ if value.is_nan() => ".nan".into(),
+        _ => java_double(value),
+    }
 }
 
 /// Flink takes a number of any length. The work grows with its square, so a limit holds.
