@@ -122,9 +122,21 @@ fn compare_check_with_launches(seeds: Range<u64>) -> (usize, usize) {
             );
             // A launch gives the advice that the other property has followed. Up to 1.13, the way
             // to start that is not the site's may meet a fault of its own first.
-            let alike = refusals.iter().filter(|run| advises_as(run, &checked)).count();
-            let needed = if case.version < "1.14" { refusals.len().min(1) } else { refusals.len() };
-            assert!(alike >= needed, "{story}\n{refusals:#?}");
+            let has_own_way = |launch: &[&str]| match case.mode {
+                "standalone" => launch.contains(&"start"),
+                _ => !launch.contains(&"start"),
+            };
+            for (launch, run) in launches.iter().zip(&launched) {
+                let must_agree =
+                    case.version >= "1.14" || has_own_way(launch) || checked.status.success();
+                if must_agree && !run.status.success() {
+                    assert!(advises_as(run, &checked), "{story}\n{run:#?}");
+                }
+            }
+            assert!(
+                refusals.is_empty() || refusals.iter().any(|run| advises_as(run, &checked)),
+                "{story}"
+            );
             (refused, all) = (refused + usize::from(!refusals.is_empty()), all + 1);
         }
     }
