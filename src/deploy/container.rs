@@ -85,7 +85,12 @@ impl Allowance {
         let mut limit = process;
         for _ in 0..1000 {
             let headroom = headroom(self.headroom_setting.as_ref(), limit).unwrap_or(0);
-            limit = process.saturating_add(headroom).min(units::MAX_BYTES).next_multiple_of(MIB);
+            let needed =
+                process.saturating_add(headroom).min(units::MAX_BYTES).next_multiple_of(MIB);
+            if needed == limit {
+                break;
+            }
+            limit = needed;
         }
         Raise { ceiling: "the container's memory limit", to_bytes: limit }
     }
