@@ -25,5 +25,7 @@ RUN if [ -f conf/flink-conf.yaml ]; then \
         -rmKey jobmanager.memory.process.size -rmKey taskmanager.memory.process.size; \
     fi
 
+# So that a command which bypasses the entry point heeds the limit too.
+ENV FLINK_LAUNCHER_IN_CONTAINER=true
 ENTRYPOINT ["/docker-entrypoint.sh"]
 CMD ["help"]

@@ -1,12 +1,14 @@
 # shellcheck shell=bash
 # The download cache that the fetch scripts share.
 
+# Without it, a BUILD that fails within $(…) would go on, and be kept.
+shopt -s inherit_errexit
+
 cache=${FLINK_LAUNCHER_DOWNLOADS:-/var/tmp/flink-launcher-downloads-$(id -u)}
 
 # cached NAME BUILD: prints the folder NAME in the cache, first calling `BUILD FOLDER` if it is
 # absent. BUILD may use $scratch. The folder appears whole or not at all.
 cached() {
-  shopt -s inherit_errexit
   local target=$cache/$1
   mkdir -p "$cache"
   if [[ ! -O $cache ]]; then
@@ -47,4 +49,15 @@ install_conda() {
     exit 1
   fi
   micromamba create --quiet --yes --prefix "$1" --channel conda-forge "$2" >&2
+}
+
+install_maven() { install_conda "$1" maven; }
+
+# maven_dependency GOAL ARGUMENTS...: for a BUILD. Runs a goal of Maven's dependency plugin.
+maven_dependency() {
+  local mvn jdk
+  mvn=$(command -v mvn || echo "$(cached maven install_maven)/bin/mvn")
+  jdk=$("$(dirname "${BASH_SOURCE[0]}")/fetch-jdk" 17)
+  JAVA_HOME=$jdk "$mvn" --quiet --batch-mode "${@:2}" \
+    "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$1" >&2
 }

@@ -81,6 +81,7 @@ fn with_way_under_ceiling(
 /// What is doubtful about a process that starts, as far as a launch should say it.
 pub fn warnings(config: &Config, site: &Site, process: &Process) -> Vec<Diagnostic> {
     let mut warnings = Vec::from_iter(rules::above_assumed_ceiling(config, site, process));
+    warnings.extend(rules::limit_above_machine(config, site, process));
     warnings.extend(process.warnings.iter().cloned());
     warnings.extend(rules::direct_memory_shortage(config, site, process));
     warnings.extend(opens::replaced(config, &site.env, &process.options));

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{
     Context,
     cli::{ClusterArgs, ClusterVerb, Waiting},
-    daemon,
+    daemon::{self, Processes, Stopped},
     prepare::Prepared,
     tracked::Tracked,
 };
@@ -46,29 +46,26 @@ struct Outcome {
     host: String,
     role: &'static str,
     result: &'static str,
-    pids: Vec<i32>,
+    #[serde(flatten)]
+    processes: Processes,
     #[serde(skip)]
     exit: Exit,
 }
 
 impl Outcome {
-    /// A host that ran Flink's own script tells no `pids`.
-    fn new(member: &Member, verb: Verb, exit: Exit, pids: Option<Vec<i32>>) -> Outcome {
+    /// A host that ran Flink's own script tells no `processes`.
+    fn new(member: &Member, verb: Verb, exit: Exit, processes: Option<Processes>) -> Outcome {
+        let has_no_pids = processes.as_ref().is_some_and(|known| known.pids.is_empty());
+        let processes = processes.unwrap_or_default();
         let result = match (exit, verb) {
-            (Exit::Done, Verb::Start) => "started",
-            (Exit::Done, Verb::Stop) if pids.as_ref().is_some_and(Vec::is_empty) => "not running",
+            (Exit::Done, Verb::Start) if processes.units.is_empty() => "started",
+            (Exit::Done, Verb::Stop) if has_no_pids => "not running",
             (Exit::Done, Verb::Stop) => "stopped",
             (Exit::Done, _) => "running",
             (Exit::NotRunning, _) => "not running",
             _ => "failed",
         };
-        Outcome {
-            host: member.host.clone(),
-            role: member.role.command(),
-            result,
-            pids: pids.unwrap_or_default(),
-            exit,
-        }
+        Outcome { host: member.host.clone(), role: member.role.command(), result, processes, exit }
     }
 }
 
@@ -90,14 +87,14 @@ pub fn run(context: &Context, args: &ClusterArgs) -> Result<Exit> {
 
 fn table(outcomes: &[Outcome]) -> String {
     let width = outcomes.iter().map(|outcome| outcome.host.len()).max().unwrap_or(0);
-    let row = |Outcome { host, role, result, pids, exit }: &Outcome| {
+    let row = |Outcome { host, role, result, processes, exit }: &Outcome| {
         let style = match exit {
             Exit::Done if *result == UNCONFIRMED => YELLOW,
             Exit::Done => GREEN,
             Exit::NotRunning => YELLOW,
             _ => RED,
         };
-        let pids: String = pids.iter().map(|pid| format!("  pid {pid}")).collect();
+        let pids: String = processes.described().map(|pid| format!("  pid {pid}")).collect();
         format!("{host:width$}  {role:11}  {}{pids}\n", paint(style, result))
     };
     outcomes.iter().map(row).collect()
@@ -146,14 +143,18 @@ impl<'a> Cluster<'a> {
 
     /// A TaskManager that finds no JobManager waits 10 s to try again, so it must not be first.
     fn start(&self) -> Result<Vec<Outcome>> {
+        let (mut outcomes, new_masters) = self.left_to_units(local(&self.masters))?;
+        let (running_workers, new_workers) = self.left_to_units(local(&self.workers))?;
         // Every local configuration is checked before anything is started.
         let prepare = |members: &[Member]| {
             let prepare = |one: &Member| daemon::prepare(self.context, one.role, &one.arguments);
-            local(members).iter().map(prepare).collect::<Result<Vec<_>>>()
+            members.iter().map(prepare).collect::<Result<Vec<_>>>()
         };
-        let (masters, workers) = (prepare(&self.masters)?, prepare(&self.workers)?);
+        let (masters, workers) = (prepare(new_masters)?, prepare(new_workers)?);
+        let plans = Vec::from_iter(masters.iter().chain(&workers).map(|one| &one.plan));
+        self.context.check_room_for(&plans, &self.config)?;
         let overlaps = cluster::all_local(&self.workers) && masters.iter().all(finishes_quickly);
-        let mut outcomes = self.over_ssh(&self.masters, Verb::Start, false);
+        outcomes.extend(self.over_ssh(&self.masters, Verb::Start, false));
         let mut jobmanagers = masters.iter().map(daemon::spawn).collect::<Result<Vec<_>>>()?;
         let mut taskmanagers = Vec::new();
         let patience = self.waiting.for_start();
@@ -161,7 +162,7 @@ impl<'a> Cluster<'a> {
             taskmanagers = workers.iter().map(daemon::spawn).collect::<Result<_>>()?;
         }
         let waiting = Waiting { no_wait: false, ..self.waiting };
-        let started = self.masters.iter().zip(jobmanagers);
+        let started = new_masters.iter().zip(jobmanagers);
         outcomes.extend(started.map(|(member, daemons)| await_local(member, daemons, waiting)));
         if outcomes.iter().all(|outcome| outcome.exit != Exit::Done) {
             taskmanagers.into_iter().flatten().try_for_each(Daemon::abandon)?;
@@ -172,10 +173,25 @@ impl<'a> Cluster<'a> {
             taskmanagers = workers.iter().map(daemon::spawn).collect::<Result<_>>()?;
         }
         outcomes.extend(self.over_ssh(&self.workers, Verb::Start, self.waiting.no_wait));
-        let started = self.workers.iter().zip(taskmanagers);
+        outcomes.extend(running_workers);
+        let started = new_workers.iter().zip(taskmanagers);
         outcomes
             .extend(started.map(|(member, daemons)| await_local(member, daemons, self.waiting)));
         Ok(outcomes)
+    }
+
+    /// The outcomes of the local members that a unit runs already, and the members that remain.
+    fn left_to_units<'m>(&self, members: &'m [Member]) -> Result<(Vec<Outcome>, &'m [Member])> {
+        let Some(first) = members.first() else { return Ok((Vec::new(), members)) };
+        let units = Tracked::with_config(self.context, first.role, &self.config)?.units();
+        let mut outcomes = Vec::new();
+        for (member, unit) in members.iter().zip(units) {
+            output::diagnostics([&unit.already_running(member.role)]);
+            let processes = Processes::of_units(vec![unit]);
+            outcomes.push(Outcome::new(member, Verb::Start, Exit::Done, Some(processes)));
+        }
+        let remaining = &members[outcomes.len()..];
+        Ok((outcomes, remaining))
     }
 
     fn local_members(&self) -> impl Iterator<Item = &Member> {
@@ -194,9 +210,14 @@ impl<'a> Cluster<'a> {
         roles.retain(|(_, starts)| *starts > 0);
         let mut stopped = daemon::stop_together(&roles, self.waiting.for_stop())?;
         for member in self.local_members() {
-            let first = stopped.iter().position(|(role, _)| *role == member.role);
-            let pid = first.map(|at| stopped.remove(at).1.as_raw());
-            outcomes.push(Outcome::new(member, Verb::Stop, Exit::Done, Some(Vec::from_iter(pid))));
+            let of_role = stopped.iter_mut().find(|stopped| stopped.role == member.role);
+            let Some(Stopped { pids, left, .. }) = of_role else { continue };
+            let (exit, processes) = if pids.is_empty() && !left.is_empty() {
+                (Exit::Failed, Processes::of_units(vec![left.remove(0)]))
+            } else {
+                (Exit::Done, Processes::of_daemons(pids.drain(..pids.len().min(1))))
+            };
+            outcomes.push(Outcome::new(member, Verb::Stop, exit, Some(processes)));
         }
         outcomes.extend(self.over_ssh(&self.masters, Verb::Stop, false));
         Ok(outcomes)
@@ -208,17 +229,9 @@ impl<'a> Cluster<'a> {
             let first = outcomes.len();
             outcomes.extend(self.over_ssh(members, Verb::Status, false));
             for member in local(members) {
-                let running = daemon::running_pids(&Tracked::with_config(
-                    self.context,
-                    member.role,
-                    &self.config,
-                )?);
-                outcomes.push(Outcome::new(
-                    member,
-                    Verb::Status,
-                    Exit::Done,
-                    Some(running.iter().map(|pid| pid.as_raw()).collect()),
-                ));
+                let tracked = Tracked::with_config(self.context, member.role, &self.config)?;
+                let running = daemon::running(&tracked);
+                outcomes.push(Outcome::new(member, Verb::Status, Exit::Done, Some(running)));
             }
             share_out(members, &mut outcomes[first..]);
         }
@@ -232,8 +245,8 @@ fn local(members: &[Member]) -> &[Member] {
 }
 
 fn await_local(member: &Member, mut daemons: Vec<Daemon>, waiting: Waiting) -> Outcome {
-    let pids = Some(daemons.iter().map(|daemon| daemon.pid().as_raw()).collect());
-    let started = Outcome::new(member, Verb::Start, Exit::Done, pids);
+    let processes = Processes::of_daemons(daemons.iter().map(Daemon::pid));
+    let started = Outcome::new(member, Verb::Start, Exit::Done, Some(processes));
     if waiting.no_wait {
         return started;
     }
@@ -278,13 +291,15 @@ fn share_out(members: &[Member], outcomes: &mut [Outcome]) {
     for (index, (member, outcome)) in members.iter().zip(outcomes).enumerate() {
         let earlier = lines_seen.entry(hosts[index]).or_insert(0);
         let share = if last_lines[&hosts[index]] == index { usize::MAX } else { 1 };
-        let pids: Vec<_> = outcome.pids.iter().copied().skip(*earlier).take(share).collect();
+        let Processes { pids, mut units } = std::mem::take(&mut outcome.processes);
+        let pids = Vec::from_iter(pids.into_iter().skip(*earlier).take(share));
+        units.retain(|unit| pids.contains(&unit.pid));
         *earlier += 1;
         let exit = if outcome.exit == Exit::Done && pids.is_empty() {
             Exit::NotRunning
         } else {
             outcome.exit
         };
-        *outcome = Outcome::new(member, Verb::Status, exit, Some(pids));
+        *outcome = Outcome::new(member, Verb::Status, exit, Some(Processes { pids, units }));
     }
 }

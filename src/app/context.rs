@@ -13,7 +13,7 @@ use crate::{
     config::Config,
     deploy::{Deployment, Site, cgroup::Limits},
     flink::{Install, Mode, Role, Style},
-    launch::{Request, RoleArguments},
+    launch::{Request, RoleArguments, runtime_folder::Inputs},
     report::{Diagnostic, Result},
     sys::{host, output},
 };
@@ -24,6 +24,10 @@ pub struct Context {
     pub env: Environment,
     /// Whether the configuration is merged as `entrypoint` merges it.
     pub as_entrypoint: bool,
+    /// Whether container mode was not asked for, but follows from where the command runs.
+    pub is_in_image: bool,
+    /// What the entry point beside or above this command was given.
+    pub inputs: Inputs,
     /// Only in container mode.
     pub limits: Option<Limits>,
 }
@@ -42,7 +46,14 @@ impl Context {
     pub fn as_typed(options: Options, env: Environment) -> Context {
         let in_container = options.mode == Some(Mode::Container);
         let limits = in_container.then(|| host::container::limits(options.memory_limit));
-        Context { options, env, as_entrypoint: false, limits }
+        Context {
+            options,
+            env,
+            as_entrypoint: false,
+            is_in_image: false,
+            inputs: Inputs::default(),
+            limits,
+        }
     }
 
     pub fn mode(&self) -> Mode {

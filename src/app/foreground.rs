@@ -5,11 +5,14 @@ use std::{ffi::OsString, os::unix::ffi::OsStringExt, process::Command};
 use nix::unistd::Pid;
 use serde_json::json;
 
-use super::Context;
+use super::{Context, prepare::Prepared, service};
 use crate::{
     base::{secret, shell},
     flink::{Role, Style},
-    launch::Plan,
+    launch::{
+        Plan,
+        service::{Service, UNIT_VARIABLE},
+    },
     report::{Code, Diagnostic, Exit, Result, Severity},
     sys::{
         output,
@@ -23,8 +26,15 @@ use crate::{
 
 pub fn run(context: &Context, role: Role, arguments: &[OsString]) -> Result<Exit> {
     context.refuse_config_file()?;
-    let plan = context.prepare(&context.request(role, Style::Foreground, arguments))?.plan;
-    Err(become_jvm(&plan))
+    let request = context.request(role, Style::Foreground, arguments);
+    match Service::of(&context.env) {
+        Some(unit) if Role::DAEMONS.contains(&role) => service::run(context, &request, unit),
+        _ => {
+            let Prepared { config, plan, .. } = context.prepare(&request)?;
+            context.check_room_for(&[&plan], &config)?;
+            Err(become_jvm(&plan))
+        }
+    }
 }
 
 pub fn kubernetes_jobmanager(context: &Context, arguments: &[OsString]) -> Result<Exit> {
@@ -90,11 +100,15 @@ fn record_this_process(plan: &Plan) -> Result<usize> {
 
 fn server_command(plan: &Plan, slot: usize) -> Result<Command> {
     let mut command = exec::prepare(&exec::resolve(plan, slot)?);
-    command.env_remove(notify::SOCKET_VARIABLE);
+    command.env_remove(notify::SOCKET_VARIABLE).env_remove(UNIT_VARIABLE);
     let log_folder = logs::check_folder(plan);
     if plan.redirects_output {
         log_folder?;
         command.stdout(logs::create(plan, slot, "out")?).stderr(logs::create(plan, slot, "err")?);
+    } else if let Some(overlay) = &plan.log_overlay {
+        log_folder?;
+        fs_err::write(&overlay.path, &overlay.text)?;
+        command.stdout(logs::create(plan, slot, "out")?);
     } else {
         // The log still goes to the console.
         log_folder.unwrap_or_else(warn);

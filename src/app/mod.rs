@@ -12,7 +12,9 @@ mod explain;
 mod foreground;
 mod install;
 mod prepare;
+mod service;
 mod setup;
+mod sharing;
 mod shim;
 mod size;
 mod systemd;
@@ -27,7 +29,7 @@ use crate::{
     app::cli::{Cli, Command, ServerArgs, SystemdCommand},
     base::Environment,
     flink::Role,
-    launch::Verb,
+    launch::{Verb, service::Service},
     report::{Exit, Result},
     sys::{host, output},
 };
@@ -35,38 +37,45 @@ use crate::{
 pub fn run(cli: Cli) -> Exit {
     dispatch(cli, host::environment()).unwrap_or_else(|error| {
         output::diagnostics([&error]);
-        error.exit
+        exit_for(error.exit)
     })
+}
+
+/// A JobManager exits with 2 in order to be restarted, so a unit cannot tell that from wrong arguments.
+fn exit_for(failure: Exit) -> Exit {
+    let is_in_unit = Service::of(&host::environment()).is_some();
+    if failure == Exit::Usage && is_in_unit { Exit::BadConfig } else { failure }
 }
 
 fn dispatch(Cli { options, command }: Cli, env: Environment) -> Result<Exit> {
     let context = || Context::new(options.clone(), env.clone());
+    let sizing = || Context::for_server(options.clone(), env.clone());
     match command {
         // These three find more of their options among their arguments.
         Command::Shim(call) => dispatch(shim::resolve(&env, &call.args)?, env),
         Command::Entrypoint(entry) => entrypoint::run(options, env, &entry.args),
         Command::Yarn(command) => yarn::run(options, env, command),
 
-        Command::Taskmanager(args) => server(context(), Role::TaskManager, args),
-        Command::Jobmanager(args) => server(context(), Role::JobManager, args),
-        Command::StandaloneJob(args) => server(context(), Role::StandaloneJob, args),
-        Command::HistoryServer(args) => server(context(), Role::HistoryServer, args),
-        Command::SqlGateway(args) => server(context(), Role::SqlGateway, args),
-        Command::Cluster(args) => cluster::run(&context(), &args),
+        Command::Taskmanager(args) => server(sizing(), Role::TaskManager, args),
+        Command::Jobmanager(args) => server(sizing(), Role::JobManager, args),
+        Command::StandaloneJob(args) => server(sizing(), Role::StandaloneJob, args),
+        Command::HistoryServer(args) => server(sizing(), Role::HistoryServer, args),
+        Command::SqlGateway(args) => server(sizing(), Role::SqlGateway, args),
+        Command::Cluster(args) => cluster::run(&sizing(), &args),
         Command::Flink(client) => foreground::run(&context(), Role::Client, &client.args),
         Command::SqlClient(client) => foreground::run(&context(), Role::SqlClient, &client.args),
         Command::YarnSession(client) => {
             foreground::run(&context(), Role::YarnSession, &client.args)
         }
         Command::KubernetesTaskmanager(pod) => {
-            foreground::run(&context(), Role::KubernetesTaskManager, &pod.args)
+            foreground::run(&sizing(), Role::KubernetesTaskManager, &pod.args)
         }
         Command::KubernetesJobmanager(pod) => {
-            foreground::kubernetes_jobmanager(&context(), &pod.args)
+            foreground::kubernetes_jobmanager(&sizing(), &pod.args)
         }
-        Command::Explain(args) => explain::run(&context(), &args),
-        Command::Check(args) => check::run(&context(), &args),
-        Command::Size(args) => size::run(&context(), &args),
+        Command::Explain(args) => explain::run(&sizing(), &args),
+        Command::Check(args) => check::run(&sizing(), &args),
+        Command::Size(args) => size::run(&sizing(), &args),
         Command::Systemd(SystemdCommand::Unit(args)) => systemd::unit(&context(), &args),
         Command::Install(args) => install::install(&context(), &args),
         Command::Uninstall { force } => install::uninstall(&context(), force),

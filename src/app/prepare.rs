@@ -1,13 +1,15 @@
 //! Gathers the facts of a launch, and makes its plan. Nothing is started or written.
 
+use std::path::PathBuf;
+
 use super::Context;
 use crate::{
     advice,
     config::Config,
     deploy::Site,
-    flink::{Install, Role},
+    flink::{Install, Role, Style, keys},
     jvm::cache,
-    launch::{Facts, Jvm, Plan, Request},
+    launch::{Facts, Jvm, Plan, Request, entrypoint, service::Service},
     report::{Diagnostic, Result},
     sys::{host, output},
 };
@@ -37,11 +39,18 @@ impl Context {
         &self,
         request: &Request,
         mut install: Install,
-        config: Config,
+        mut config: Config,
         mut warnings: Vec<Diagnostic>,
     ) -> Result<Prepared> {
         let role = request.role;
         let site = Site { style: request.style, env: self.env.clone(), ..self.site(&config)? };
+        // A server that has its container to itself follows the limit. A daemon never has.
+        if self.is_in_image
+            && (request.style == Style::Daemon || !self.neighbours(config.release).is_empty())
+        {
+            let room = site.room(&config);
+            entrypoint::add_size_defaults(&mut config, room);
+        }
         warnings.extend(advice::check_dropped_lines(&config, &[role], &site)?);
         let java = host::java::find(&config, &self.env, &mut warnings)?;
         let site = Site { java: Some(java.clone()), ..site };
@@ -69,6 +78,7 @@ impl Context {
                 .path("FLINK_CONF_DIR")
                 .unwrap_or(self.conf_dir(&install.home)),
             hadoop: host::hadoop::find(&config, &env),
+            artifacts_dir: self.artifacts_dir(request, &config),
             opt_jars: opt_jars.unwrap_or_default(),
             env,
             java,
@@ -78,5 +88,19 @@ impl Context {
         };
         let plan = Plan::new(request, &config, &facts, jvm.with_options(cache_options))?;
         Ok(Prepared { config, facts, plan, cache, warnings })
+    }
+
+    /// Where `standalone-job --jars` is to keep its downloads, if Flink's default is closed to it.
+    fn artifacts_dir(&self, request: &Request, config: &Config) -> Option<PathBuf> {
+        let needs_folder = request.role == Role::StandaloneJob
+            && request.arguments.fetches_jars()
+            && config.get(keys::ARTIFACTS_DIR).is_none()
+            && host::access::check_writable("/opt/flink/artifacts".as_ref()).is_err();
+        if !needs_folder {
+            return None;
+        }
+        let of_entrypoint = self.as_entrypoint.then(|| self.runtime_base());
+        let own = Service::of(&self.env).map(|service| service.state_dir).or(of_entrypoint);
+        Some(own?.join("artifacts"))
     }
 }

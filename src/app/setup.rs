@@ -55,6 +55,20 @@ impl Context {
             None => Config::empty(release, Format::shipped_with(release)),
         };
         notes.extend(self.unused_limit());
+        if self.as_entrypoint {
+            let paths = found.as_ref().zip(install.as_ref());
+            let is_rewritable = || {
+                paths.is_some_and(|((file, _), install)| {
+                    host::container::is_rewritable(file, &install.home)
+                })
+            };
+            entrypoint::rewrite_file(
+                &mut config,
+                &self.env,
+                is_rewritable,
+                host::container::host_cpus,
+            )?;
+        }
         notes.extend(self.add_layers(&mut config, settings)?);
         Ok(Setup { install, file: found.map(|(file, _)| file), config, notes })
     }
@@ -62,12 +76,14 @@ impl Context {
     /// Lays all else over the file, the weakest first, and returns any warnings.
     fn add_layers(&self, config: &mut Config, settings: &[Setting]) -> Result<Vec<Diagnostic>> {
         let (env, mut warnings) = (&self.env, Vec::new());
-        if self.as_entrypoint {
-            entrypoint::expand_file(config, env)?;
-        }
         variables::add_old_heap_sizes(config, env);
         if self.reads_image_variables() {
-            warnings = variables::add_image_settings(config, env, launch::is_set_by_scripts)?;
+            warnings = variables::add_image_settings(
+                config,
+                &self.inputs.below(env),
+                launch::is_set_by_scripts,
+            )?;
+            config.extend(self.inputs.settings());
         }
         let mut given =
             Vec::from_iter(self.options.settings.iter().chain(settings).map(Setting::entry));
@@ -79,7 +95,7 @@ impl Context {
         if self.as_entrypoint {
             entrypoint::add_network_defaults(config, || host::container::full_host_name(env));
             if self.limits.as_ref().is_none_or(|limits| limits.memory.is_none()) {
-                entrypoint::add_size_defaults(config);
+                entrypoint::add_size_defaults(config, None);
             }
         }
         Ok(warnings)

@@ -6,6 +6,7 @@ use std::{
 };
 
 use nix::unistd::Pid;
+use serde::{Deserialize, Serialize};
 
 use super::Context;
 use crate::{
@@ -43,9 +44,35 @@ pub struct Running {
     pub heirs: Vec<Pid>,
 }
 
+/// A JVM that systemd runs, and that is therefore systemd's to stop.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnitProcess {
+    pub pid: i32,
+    pub unit: String,
+}
+
+impl UnitProcess {
+    pub fn not_stopped(&self, role: Role) -> Diagnostic {
+        let message = format!("the {} of pid {} is run by {}", role.title(), self.pid, self.unit);
+        Diagnostic::failed(Code::RunByUnit, message).help(self.command("stop"))
+    }
+
+    pub fn already_running(&self, role: Role) -> Diagnostic {
+        let message = format!("a {} already runs as {}", role.title(), self.unit);
+        Diagnostic::info(Code::RunByUnit, message).help(self.command("restart"))
+    }
+
+    fn command(&self, verb: &str) -> String {
+        let unit = shell::quote_os(self.unit.as_ref());
+        format!("to {verb} it, run: sudo systemctl {verb} {}", unit.display())
+    }
+}
+
+#[derive(Default)]
 pub struct Found {
     /// Oldest first.
     pub daemons: Vec<Running>,
+    pub units: Vec<UnitProcess>,
     /// Why something of this Flink may be running all the same.
     pub doubts: Vec<Diagnostic>,
 }
@@ -95,13 +122,18 @@ impl Tracked {
         let all = flink_process::all(self.files.role);
         let is_started_by_other =
             |process: &FlinkProcess| all.iter().any(|other| other.pid == process.parent);
-        let mut found = Found { daemons: Vec::new(), doubts: Vec::new() };
+        let mut found = Found::default();
         for process in all.iter().filter(|process| !is_started_by_other(process)) {
             let is_listed = pid_file.is_some_and(|file| file.vouches_for(process));
+            let unit = host::systemd::unit_running(process);
             if !process.runs(&self.lib, &self.conf_dir) {
-                if is_listed {
-                    output::diagnostics([&self.of_other_flink(process)]);
-                }
+                // As after an upgrade that has moved the link to Flink's folder.
+                let listed = is_listed.then(|| self.files.pid_file().display().to_string());
+                output::diagnostics(&unit.or(listed).map(|place| of_other_flink(process, &place)));
+                continue;
+            }
+            if let Some(unit) = unit {
+                found.units.push(UnitProcess { pid: process.pid.as_raw(), unit });
                 continue;
             }
             let has_ident = process.ident().is_some_and(|ident| *ident == *self.files.ident);
@@ -121,6 +153,19 @@ impl Tracked {
         found
     }
 
+    /// It says nothing of other processes, so that a start stays quiet.
+    pub fn units(&self) -> Vec<UnitProcess> {
+        let mut all = flink_process::all(self.files.role);
+        all.retain(|process| process.runs(&self.lib, &self.conf_dir));
+        let of_unit = |process: &FlinkProcess| {
+            Some(UnitProcess {
+                pid: process.pid.as_raw(),
+                unit: host::systemd::unit_running(process)?,
+            })
+        };
+        all.iter().filter_map(of_unit).collect()
+    }
+
     /// Whether it belongs in our pid file, though it is not there. The file may have been cleaned
     /// away or moved since, and the scripts take quotes and a CR for part of the folder's name.
     fn has_pid_dir_of(&self, process: &FlinkProcess) -> bool {
@@ -128,24 +173,6 @@ impl Tracked {
             Some(folder) => process.means(&folder, &self.files.pid_dir),
             None => !self.names_pid_dir && process.is_open_to_inspection(),
         }
-    }
-
-    fn of_other_flink(&self, process: &FlinkProcess) -> Diagnostic {
-        let home = process.dist_jar.ancestors().nth(2).unwrap_or(Path::new("/"));
-        let options: [OsString; 5] = [
-            "flink-launcher".into(),
-            "--flink-home".into(),
-            home.into(),
-            "--conf-dir".into(),
-            process.conf_dir.clone().into(),
-        ];
-        let message = format!(
-            "pid {} is in {}, but runs another Flink or configuration",
-            process.pid,
-            self.files.pid_file().display()
-        );
-        Diagnostic::warning(Code::OtherFlink, message)
-            .help(format!("to mean that one, use {}", shell::join(options).display()))
     }
 
     fn under_other_name(&self, process: &FlinkProcess, has_ident: bool) -> Diagnostic {
@@ -175,6 +202,21 @@ impl Tracked {
             .note("it is in the pid file and runs, but /proc hides it from this user")
             .help("run this command as root")
     }
+}
+
+fn of_other_flink(process: &FlinkProcess, place: &str) -> Diagnostic {
+    let home = process.dist_jar.ancestors().nth(2).unwrap_or(Path::new("/"));
+    let options: [OsString; 5] = [
+        "flink-launcher".into(),
+        "--flink-home".into(),
+        home.into(),
+        "--conf-dir".into(),
+        process.conf_dir.clone().into(),
+    ];
+    let message =
+        format!("pid {} is in {place}, but runs another Flink or configuration", process.pid);
+    Diagnostic::warning(Code::OtherFlink, message)
+        .help(format!("to mean that one, use {}", shell::join(options).display()))
 }
 
 fn heirs_of(parent: Pid, all: &[FlinkProcess]) -> Vec<Pid> {

@@ -39,16 +39,29 @@ pub fn add_image_settings(
         }
     }
     let text = text(env, PROPERTIES_VARIABLE)?.unwrap_or_default();
-    let mut properties = properties::parse(text, env, is_set_at_launch)?;
+    let mut properties = if config.release.has(Feature::ImageExpandsLineBreaks) {
+        properties::parse(&text.replace("\\n", "\n"), env, is_set_at_launch)?
+    } else {
+        properties::parse(text, env, is_set_at_launch)?
+    };
+    let newly_read = properties.newly_read(config.release);
+    properties.warnings.extend(newly_read);
     properties::keep_hidden_options(&mut properties.entries, config);
     config.extend(properties.entries);
     Ok(properties.warnings)
 }
 
+fn names_of_image() -> impl Iterator<Item = &'static str> {
+    OF_IMAGE.iter().map(|(name, _)| *name).chain([PROPERTIES_VARIABLE])
+}
+
+pub fn is_of_image(variable: &str) -> bool {
+    names_of_image().any(|name| name == variable)
+}
+
 /// Whether Flink, reading only its file, would miss a setting that a variable makes.
 pub fn has_image_settings(env: &Environment) -> bool {
-    let mut names = OF_IMAGE.iter().map(|(name, _)| *name).chain([PROPERTIES_VARIABLE]);
-    names.any(|name| env.get(name).is_some())
+    names_of_image().any(|name| env.get(name).is_some())
 }
 
 pub fn text<'a>(env: &'a Environment, variable: &str) -> Result<Option<&'a str>> {

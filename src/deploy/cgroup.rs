@@ -13,6 +13,8 @@ const UNLIMITED: u64 = 1 << 62;
 pub struct Limits {
     pub memory: Option<MemoryLimit>,
     pub cpus: Option<f64>,
+    /// A limit that cannot be reached, and so sizes nothing.
+    pub above_machine: Option<MemoryLimit>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,9 +33,12 @@ pub fn limits(read: impl Fn(&Path) -> Option<String>) -> Limits {
         let meminfo = read(Path::new("/proc/meminfo")).unwrap_or_default();
         field(&meminfo, "MemTotal:").is_none_or(|total| limit.bytes / KIB <= total)
     };
-    Limits {
-        memory: locate("memory").and_then(|group| group.memory(&read)).filter(fits_machine),
-        cpus: locate("cpu").and_then(|group| group.cpus(&read)),
+    let cpus = locate("cpu").and_then(|group| group.cpus(&read));
+    match locate("memory").and_then(|group| group.memory(&read)) {
+        Some(limit) if !fits_machine(&limit) => {
+            Limits { memory: None, cpus, above_machine: Some(limit) }
+        }
+        memory => Limits { memory, cpus, above_machine: None },
     }
 }
 

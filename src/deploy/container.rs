@@ -28,7 +28,7 @@ pub enum Policy {
 }
 
 impl Policy {
-    fn of(config: &Config) -> Result<Policy> {
+    pub fn of(config: &Config) -> Result<Policy> {
         let Some(entry) = config.get(keys::CONTAINER_MEMORY) else { return Ok(Policy::Check) };
         entry.read("check, fit or ignore", |text| match text.to_ascii_lowercase().as_str() {
             "check" => Some(Policy::Check),
@@ -120,6 +120,25 @@ fn headroom(setting: Option<&Entry>, limit: u64) -> Result<u64> {
     })
 }
 
+/// Flink and its operator give a pod the process size rounded down to MiB as its limit.
+fn exceeds(process: u64, room: u64) -> bool {
+    process / MIB * MIB > room
+}
+
+/// For several processes under one limit.
+pub fn excess_together(allowance: &Allowance, total: u64) -> Option<Diagnostic> {
+    if allowance.policy == Policy::Ignore || !exceeds(total, allowance.room()) {
+        return None;
+    }
+    let (needed, room) = (human_size(total), human_size(allowance.room()));
+    let message = format!("this container's processes need {needed}, but it has room for {room}");
+    let [taskmanager, jobmanager] = Manager::BOTH.map(|manager| keys::of(manager).process.name);
+    let help = format!(
+        "set {jobmanager} and {taskmanager} so that they fit, or give each process a container"
+    );
+    Some(allowance.cited_in(Diagnostic::config(Code::AboveLimit, message)).help(help))
+}
+
 /// How a process sits in its container.
 #[derive(Clone, Debug, Serialize)]
 pub struct Fit {
@@ -138,12 +157,12 @@ impl Fit {
     }
 
     pub fn may_be_killed(&self) -> bool {
-        self.process > self.allowance.limit.bytes
+        exceeds(self.process, self.allowance.limit.bytes)
     }
 
     pub(super) fn excess(&self, manager: Manager, totals: &[Entry]) -> Option<Diagnostic> {
         let room = self.allowance.room();
-        if self.allowance.policy != Policy::Check || self.process <= room {
+        if self.allowance.policy != Policy::Check || !exceeds(self.process, room) {
             return None;
         }
         let message = format!(

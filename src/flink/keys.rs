@@ -114,15 +114,19 @@ keys! {
     REST_PORT = "rest.port" or "web.port";
     REST_BIND_PORT = "rest.bind-port";
     HISTORY_SERVER_PORT = "historyserver.web.port";
+    HISTORY_SERVER_ARCHIVES = "historyserver.archive.fs.dir";
     DATA_PORT = "taskmanager.data.port";
     DATA_BIND_PORT = "taskmanager.data.bind-port";
     SHUFFLE_SERVICE = "shuffle-service-factory.class";
     GATEWAY_ENDPOINTS = "sql-gateway.endpoint.type";
+    GATEWAY_ADDRESS = "sql-gateway.endpoint.rest.address";
     GATEWAY_PORT = "sql-gateway.endpoint.rest.port";
     GATEWAY_BIND_PORT = "sql-gateway.endpoint.rest.bind-port";
     HIGH_AVAILABILITY = "high-availability" or "recovery.mode";
     HIGH_AVAILABILITY_TYPE = "high-availability.type" or "high-availability" or "recovery.mode";
     ZOOKEEPER_HEAP = "zookeeper.heap.mb";
+    ARTIFACTS_DIR = "user.artifacts.base-dir";
+    CLASSPATHS = "pipeline.classpaths";
     EXECUTION_TARGET = "execution.target";
     YARN_APPLICATION_ID = "yarn.application.id";
 }
@@ -135,6 +139,45 @@ pub const ADDRESSES: [&str; 6] = [
     "taskmanager.bind-host",
     "rest.address",
     "rest.bind-address",
+];
+
+/// The keys, old names among them, whose folders a server writes to.
+pub const OF_WRITTEN_FOLDERS: &[&str] = &[
+    LOG_DIR.name,
+    ARTIFACTS_DIR.name,
+    CHECKPOINTS_DIR.name,
+    HISTORY_SERVER_ARCHIVES.name,
+    "application-result-store.storage-path",
+    "blob.storage.directory",
+    "dstl.dfs.base-path",
+    "execution.checkpointing.dir",
+    "execution.checkpointing.local-backup.dirs",
+    "execution.checkpointing.savepoint-dir",
+    "high-availability.storageDir",
+    "historyserver.web.tmpdir",
+    "io.tmp.dirs",
+    "job-result-store.storage-path",
+    "jobmanager.archive.fs.dir",
+    "jobmanager.web.tmpdir",
+    "jobmanager.web.upload.dir",
+    "process.jobmanager.working-dir",
+    "process.taskmanager.working-dir",
+    "process.working-dir",
+    "rest.profiling.dir",
+    "state.backend.forst.cache.dir",
+    "state.backend.forst.local-dir",
+    "state.backend.forst.log.dir",
+    "state.backend.forst.primary-dir",
+    "state.backend.fs.checkpointdir",
+    "state.backend.rocksdb.localdir",
+    "state.backend.rocksdb.log.dir",
+    "state.changelog.dstl.dfs.base-path",
+    "state.savepoints.dir",
+    "table.resources.download-dir",
+    "taskmanager.state.local.root-dirs",
+    "taskmanager.tmp.dirs",
+    "web.tmpdir",
+    "web.upload.dir",
 ];
 
 pub fn state_backend(release: Release) -> &'static Key {

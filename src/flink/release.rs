@@ -62,6 +62,11 @@ pub enum Feature {
     // The official image
     /// Its entry point expands variables in the configuration file.
     ImageExpandsConfig,
+    /// It appends `FLINK_PROPERTIES` to the file, where Flink reads only `key: value`.
+    ImageAppendsProperties,
+    /// Its shell's `echo` turns a typed `\n` into a line break.
+    ImageExpandsLineBreaks,
+    ImageHasSlotForEachCpu,
     ShippedBindHost,
     // Submitting to YARN
     YarnPerJob,
@@ -102,7 +107,9 @@ impl Feature {
         let until = |line| (OLDEST, line);
         match self {
             ScriptRotatesLogs | UserArgumentsFirst | BlankAfterLastPair => until((1, 11)),
-            ImageExpandsConfig => until((1, 18)),
+            ImageExpandsConfig | ImageAppendsProperties => until((1, 18)),
+            ImageExpandsLineBreaks => until((1, 11)),
+            ImageHasSlotForEachCpu => until((1, 12)),
             ShippedBindHost => since((1, 15)),
             LegacyConfigFile
             | OldMemoryKeys

@@ -7,6 +7,7 @@ mod java;
 pub mod netty;
 pub mod opens;
 mod options;
+pub mod refusal;
 pub mod sources;
 
 pub use collector::Machine;

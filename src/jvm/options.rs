@@ -1,5 +1,7 @@
 //! The options that a JVM will obey, from its command and from the variables that it reads itself.
 
+use std::path::{Path, PathBuf};
+
 use super::sources::Source;
 use crate::{
     base::{
@@ -24,6 +26,20 @@ pub struct JvmOption {
 impl JvmOption {
     pub fn place(&self) -> Option<Place> {
         Some(Place { origin: self.origin.clone()?, text: secret::mask_text(&self.text) })
+    }
+
+    /// The folder of the log, dump or temporary files that it has the JVM write.
+    pub fn written_folder(&self) -> Option<PathBuf> {
+        let after = |flag| self.text.strip_prefix(flag).map(Path::new);
+        // This one takes a folder or a file.
+        let dumps = after("-XX:HeapDumpPath=").filter(|path| path.extension().is_none());
+        let of_log = || {
+            let output = self.text.strip_prefix("-Xlog:")?.split(':').nth(1)?;
+            Some(Path::new(output.trim_start_matches("file=").trim_matches('"')))
+        };
+        let flags = ["-Xloggc:", "-XX:HeapDumpPath=", "-XX:ErrorFile=", "-XX:LogFile="];
+        let file = flags.into_iter().find_map(after).or_else(of_log);
+        after("-Djava.io.tmpdir=").or(dumps).or(file.and_then(Path::parent)).map(PathBuf::from)
     }
 
     pub fn is_in_command(&self) -> bool {

@@ -28,7 +28,12 @@ pub fn build(
     let option = |name: &str, value: &dyn AsRef<std::ffi::OsStr>| vec![name.into(), value.into()];
     let config_dir = option("--configDir", &facts.conf_dir);
     let pairs = memory_pairs(memory, config);
-    let user = [settings(request, config)?, request.arguments.forwarded.clone()].concat();
+    let artifacts = facts.artifacts_dir.iter().flat_map(|folder| {
+        Setting::new(keys::ARTIFACTS_DIR.name, folder.to_string_lossy()).arguments()
+    });
+    let user =
+        [artifacts.collect(), settings(request, config)?, request.arguments.forwarded.clone()]
+            .concat();
     Ok(match request.role {
         Role::TaskManager if has(Feature::UserArgumentsFirst) => [user, config_dir, pairs].concat(),
         Role::TaskManager => [config_dir, pairs, user, pinned_network(memory, config)].concat(),

@@ -9,6 +9,9 @@ use crate::{
     report::{Code, Diagnostic, Origin, Place, Result},
 };
 
+/// Tells a start over ssh which of its host's lines it is for, from 0. Units stand for the first.
+pub const MEMBER_VARIABLE: &str = "FLINK_LAUNCHER_MEMBER";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     pub role: Role,

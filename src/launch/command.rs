@@ -89,12 +89,16 @@ impl Plan {
         };
         let file =
             |property, name| concat(&[&"-D", &property, &"=file:", &self.conf_dir, &"/", &name]);
+        let mut log4j_files = file("log4j.configurationFile", log4j);
+        if let Some(overlay) = &self.log_overlay {
+            log4j_files.push(concat(&[&",file:", &overlay.path]));
+        }
         let mut properties =
             Vec::from_iter(self.redirects_output.then(|| "-Dconsole.log.level=OFF".into()));
         properties.extend([
             concat(&[&"-Dlog.file=", &self.files.log_file(slot, "log")]),
             file("log4j.configuration", log4j),
-            file("log4j.configurationFile", log4j),
+            log4j_files,
             file("logback.configurationFile", logback),
         ]);
         properties

@@ -1,7 +1,7 @@
 //! The settings that the entry point adds to a container's configuration.
 
 use crate::{
-    base::Environment,
+    base::{Environment, units},
     config::{Config, Entry, properties, variables},
     flink::{Feature, Manager, keys},
     memory,
@@ -9,12 +9,23 @@ use crate::{
 };
 
 pub const PLUGINS_VARIABLE: &str = "ENABLE_BUILT_IN_PLUGINS";
+/// Our image sets it to `true`, for the commands that do not pass through the entry point.
+pub const IMAGE_VARIABLE: &str = "FLINK_LAUNCHER_IN_CONTAINER";
 const DEFAULT: Origin = Origin::Launcher("the entry point's defaults");
 
-/// The images of older releases expand variables in the file as well.
-pub fn expand_file(config: &mut Config, env: &Environment) -> Result<()> {
-    if !config.release.has(Feature::ImageExpandsConfig) {
+/// Does to the file what the images of older releases do, provided that they could rewrite it.
+pub fn rewrite_file(
+    config: &mut Config,
+    env: &Environment,
+    is_rewritable: impl FnOnce() -> bool,
+    cpus: impl FnOnce() -> usize,
+) -> Result<()> {
+    if !config.release.has(Feature::ImageExpandsConfig) || !is_rewritable() {
         return Ok(());
+    }
+    let has_shipped_slots = config.get(keys::TM_SLOTS).is_none_or(|slots| slots.text() == "1");
+    if config.release.has(Feature::ImageHasSlotForEachCpu) && has_shipped_slots {
+        config.push(Entry::new(keys::TM_SLOTS.name, cpus().to_string(), DEFAULT));
     }
     config.rewrite_file(|entry| properties::expand_set_variables(entry, env))
 }
@@ -41,11 +52,12 @@ fn is_shipped_address(config: &Config, address: &Entry) -> bool {
     address.origin.is_in_file() && address.text() == "localhost" && listens_as_shipped
 }
 
-/// Gives Flink's shipped sizes to the processes that neither a setting nor a limit has sized.
-pub fn add_size_defaults(config: &mut Config) {
+/// Gives Flink's shipped size to each process that no setting has sized, if it is within `room`.
+pub fn add_size_defaults(config: &mut Config, room: Option<u64>) {
     for manager in Manager::BOTH {
-        if memory::totals(config, manager).is_empty() {
-            let keys = keys::of(manager);
+        let keys = keys::of(manager);
+        let fits = room.is_none() || units::parse_size(keys.shipped_process_size) <= room;
+        if fits && memory::totals(config, manager).is_empty() {
             config.push(Entry::new(keys.process.name, keys.shipped_process_size, DEFAULT));
         }
     }

@@ -24,6 +24,8 @@ pub struct Facts {
     pub hadoop: Hadoop,
     /// The jars in `opt`; read only for the SQL roles.
     pub opt_jars: Vec<PathBuf>,
+    /// Takes the place of the folder that Flink would download jars to.
+    pub artifacts_dir: Option<PathBuf>,
     /// Holds `conf_dir` in a container, and is written just before the launch.
     pub runtime_folder: Option<RuntimeFolder>,
     /// What container mode adds to the JVM's environment. `env` has them too.

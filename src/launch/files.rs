@@ -21,12 +21,14 @@ pub struct Files {
 }
 
 impl Files {
+    pub const LOG_DIR_VARIABLE: &str = "FLINK_LOG_DIR";
+
     pub fn new(role: Role, config: &Config, env: &Environment, home: &Path, host: &OsStr) -> Files {
         let folder = |variable, key| config.script_value(env, variable, key).map(PathBuf::from);
         Files {
             role,
             pid_dir: folder("FLINK_PID_DIR", keys::PID_DIR).unwrap_or("/tmp".into()),
-            log_dir: folder("FLINK_LOG_DIR", keys::LOG_DIR).unwrap_or(home.join("log")),
+            log_dir: folder(Files::LOG_DIR_VARIABLE, keys::LOG_DIR).unwrap_or(home.join("log")),
             ident: env.get("FLINK_IDENT_STRING").or(env.get("USER")).unwrap_or_default().into(),
             hostname: host.into(),
         }

@@ -79,15 +79,7 @@ impl Listening {
 /// As `jobmanager.sh` takes it after the host, or as both entry points take it in an option.
 fn web_port(request: &Request) -> Option<String> {
     let arguments = &request.arguments;
-    let mut words = arguments.forwarded.iter().map(|word| word.to_string_lossy());
-    let mut option = None;
-    while let Some(word) = words.next() {
-        if let Some(port) = word.strip_prefix("--webui-port=") {
-            option = Some(port.into());
-        } else if word == "--webui-port" || word == "-r" {
-            option = words.next().map(String::from);
-        }
-    }
+    let option = arguments.value_of("webui-port", "r");
     let positional = arguments.web_port.as_ref().map(|port| port.to_string_lossy().into());
     positional.or(option).filter(|port: &String| port.parse::<u16>().is_ok())
 }

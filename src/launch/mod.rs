@@ -14,6 +14,7 @@ mod plan;
 mod request;
 pub mod runtime_folder;
 mod script_variables;
+pub mod service;
 pub mod stock;
 pub mod yarn;
 

@@ -7,6 +7,7 @@ use super::{
     exports::{self, ScriptState},
     runtime_folder::RuntimeFolder,
     script_variables,
+    service::{Service, console_log::Overlay},
 };
 use crate::{
     base::Environment,
@@ -31,6 +32,9 @@ pub struct Plan {
     pub arguments: Vec<OsString>,
     /// Whether a foreground JVM writes to `.out` and `.err` files.
     pub redirects_output: bool,
+    /// With it, stdout alone goes to the `.out` file, and the log to stderr.
+    pub log_overlay: Option<Overlay>,
+    pub service: Option<Service>,
     /// How many earlier `.out` files are kept.
     pub kept_logs: usize,
     pub listening: Listening,
@@ -70,6 +74,8 @@ impl Plan {
                 && release.has(Feature::OutputRedirect)
                 && style == Style::Foreground
                 && !role.is_client(),
+            log_overlay: None,
+            service: None,
             kept_logs: script.kept_logs().to_string_lossy().parse().unwrap_or(1),
             listening: Listening::new(request, config),
             inherited: env.clone(),
@@ -79,5 +85,11 @@ impl Plan {
             exported,
             assigned,
         })
+    }
+
+    pub fn part_stdout_from_log(&mut self, overlay: Overlay) {
+        // Crash reports and thread dumps stay with the log.
+        self.jvm.added.push("-XX:+DisplayVMOutputToStderr".into());
+        self.log_overlay = Some(overlay);
     }
 }

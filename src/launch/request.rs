@@ -67,6 +67,24 @@ impl RoleArguments {
         RoleArguments { host, web_port, forwarded, settings }
     }
 
+    /// The value of an option of Flink's entry points, which take its long name with one dash too.
+    pub fn value_of(&self, long: &str, short: &str) -> Option<String> {
+        let mut words = self.forwarded.iter().map(|word| word.to_string_lossy());
+        while let Some(word) = words.next() {
+            let Some(option) = word.strip_prefix('-') else { continue };
+            let option = option.trim_start_matches('-');
+            let (name, attached) = option.split_once('=').unzip();
+            if [long, short].contains(&name.unwrap_or(option)) {
+                return attached.map(String::from).or_else(|| words.next().map(String::from));
+            }
+        }
+        None
+    }
+
+    pub fn fetches_jars(&self) -> bool {
+        self.value_of("jars", "jars").is_some()
+    }
+
     /// The first forwarded word that is no part of a `-D` option.
     pub fn other_than_settings(&self) -> Option<&OsString> {
         let is_setting = |at: usize| {

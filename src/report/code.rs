@@ -28,7 +28,7 @@ codes! {
         MissingOpens, BadJvmOptions, StrayJvmWord, FlagOverridden, HeapFlagsRefused, TwoCollectors,
         NettyUnsupported, NettyOverridden, NettyNoReflection, BadProperties, UnsetVariable,
         UnusedLimit, UnwritableValue, YarnRounding, YarnMemoryLimit, YarnVcoresLimit, YarnSite,
-        YarnTarget, YarnQuoting, TwoFlinks, UnknownRelease, YarnSecret,
+        YarnTarget, YarnQuoting, TwoFlinks, UnknownRelease, YarnSecret, LimitAboveMachine, NewlyRead,
     ;
     others:
         Usage, Io, NoFlink, NoJar, NoPlugin, NoHadoop, Sized, BadHost, BadPlan, TotalTooSmall,
@@ -36,7 +36,8 @@ codes! {
         YarnObsoleteOption, YarnOptionAfterJar, YarnContradiction, CannotRun, Notify, PidFile,
         LogDir, RuntimeFolder, StartTimeout, StartFailed, StartUnconfirmed, StopFailed,
         NoJobmanager, OtherFlink, OtherPidFile, HiddenProcess, BinFolder, ModifiedScript, NoScripts,
-        WouldDiffer, NoOriginal, CacheFolder, Interrupted, WarmFailed,
+        WouldDiffer, NoOriginal, CacheFolder, Interrupted, WarmFailed, MissingSetting, NoJob,
+        UnitAccess, UnwritableFolder, RunByUnit,
 }
 
 impl fmt::Display for Code {

@@ -249,3 +249,103 @@ fn root_becomes_flinks_owner_where_the_image_has_gosu() {
         );
     }
 }
+
+#[test]
+fn old_releases_leave_the_file_alone_where_the_official_image_does() {
+    let sandbox = Sandbox::fake("1.18.1");
+    sandbox.add_config("$internal.application.program-args: ${X};${X:-d};${Y:-d};$${X};$${Y};$Y");
+    let arguments = |options: &[&str]| {
+        let mut command = sandbox.launcher(&[options, &["entrypoint"], &SHOW_CONFIG].concat());
+        let seen = sandbox.succeed(command.env("X", "x"));
+        seen.lines().find_map(|line| line.split_once("program-args: ")).unwrap().1.to_owned()
+    };
+    let rest = ";${X:-d};${Y:-d};$${X};$${Y};$Y";
+    assert_eq!(arguments(&[]), format!("x{rest}"));
+    sandbox.succeed(sandbox.command("cp").args(["-r", "flink/conf", "other"]));
+    assert_eq!(arguments(&["--conf-dir=other"]), format!("${{X}}{rest}"));
+    fs::set_permissions(&sandbox.config_file, PermissionsExt::from_mode(0o444)).unwrap();
+    assert_eq!(arguments(&[]), format!("${{X}}{rest}"));
+}
+
+#[test]
+fn the_oldest_images_have_a_slot_for_each_cpu_and_read_a_typed_line_break() {
+    let cpus = fs::read_to_string("/proc/cpuinfo").unwrap().matches("processor\t").count();
+    for (version, file, slots) in
+        [("1.11.4", 1, cpus), ("1.12.5", 1, cpus), ("1.11.4", 99, 99), ("1.13.6", 1, 1)]
+    {
+        let sandbox = Sandbox::fake(version);
+        sandbox.add_config(&format!("taskmanager.numberOfTaskSlots: {file}"));
+        let seen = sandbox.succeed(&mut entrypoint(&sandbox, "", &SHOW_CONFIG));
+        assert!(seen.contains(&format!("numberOfTaskSlots: {slots}\n")), "{version}\n{seen}");
+    }
+    let sandbox = Sandbox::fake("1.11.4");
+    let seen = sandbox.succeed(&mut entrypoint(&sandbox, "a.b: 1\\nc.d: 2", &SHOW_CONFIG));
+    assert!(seen.contains("a.b: 1\nc.d: 2\n"), "{seen}");
+}
+
+#[test]
+fn lines_that_the_official_image_would_not_apply_are_named() {
+    let properties = "a.b: 1\nc.d:2\ne.f=3\ng:\n  h: 4";
+    let said = ["1.18.1", "2.3.0"].map(|version| {
+        let sandbox = Sandbox::fake(version);
+        sandbox.transcript(&entrypoint(&sandbox, properties, &["taskmanager"]).output().unwrap())
+    });
+    snapshot!("container-newly-read", said.concat());
+}
+
+#[test]
+fn a_server_heeds_the_limit_however_it_is_reached() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let script = ["sh", "-c", "\"$0\" taskmanager start-foreground", LAUNCHER];
+    let passed = [&["--memory-limit=1200m", "entrypoint"][..], &script].concat();
+    let mut passed = sandbox.launcher(&passed);
+    let mut bypassed =
+        sandbox.launcher(&["--memory-limit=1200m", "taskmanager", "start-foreground"]);
+    bypassed.env("FLINK_LAUNCHER_IN_CONTAINER", "true");
+    for command in [&mut passed, &mut bypassed] {
+        sandbox.config("taskmanager.memory.process.size: 1728m\n");
+        let said = sandbox.transcript(&command.output().unwrap());
+        assert!(said.starts_with("exit 78") && said.contains("flink/conf/config.yaml:1"), "{said}");
+        sandbox.config("");
+        assert!(sandbox.record(command).args.contains(&"-Xmx260046843".into()));
+    }
+}
+
+#[test]
+fn a_cluster_in_one_container_must_fit_it_as_a_whole() {
+    let sandbox = Sandbox::fake("2.3.0");
+    sandbox.config("").write("flink/conf/workers", "localhost\n");
+    let output = entrypoint(&sandbox, "", &[LAUNCHER, "cluster", "start"]).output().unwrap();
+    snapshot!("container-shared", sandbox.transcript(&output));
+}
+
+#[test]
+fn a_check_beside_the_entry_point_names_what_the_user_wrote() {
+    let sandbox = Sandbox::fake("2.3.0");
+    sandbox.add_config("taskmanager.memory.fraction: 0.3");
+    let script = ["sh", "-c", "echo ready; exec sleep 600"];
+    let mut command =
+        entrypoint(&sandbox, "taskmanager.memory.off-heap: ${SET_BY_SCRIPT}", &script);
+    let main = Running::start(command.env("SET_BY_SCRIPT", "true").env("UNRELATED", "hunter2"));
+    wait_for("the main process", || main.output().contains("ready").then_some(()));
+    let said = sandbox.run(&["check", "taskmanager"]);
+    let expected =
+        ["flink/conf/config.yaml:3", "FLINK_PROPERTIES:1", "2048 MiB limit", "in a container"];
+    assert!(expected.iter().all(|text| said.contains(text)) && !said.contains("/tmp/"), "{said}");
+    let search = sandbox.command("grep").args(["-r", "hunter2", "tmp"]).output().unwrap();
+    assert_eq!(search.status.code(), Some(1));
+}
+
+#[test]
+fn a_limit_that_kubernetes_has_rounded_down_holds_its_process() {
+    for (size, limit, exit) in [
+        ("flink.size: 2g", "2560m", 0),
+        ("process.size: 2500000000", "2384m", 0),
+        ("process.size: 2500000000", "2383m", 78),
+    ] {
+        let sandbox = Sandbox::fake("2.3.0");
+        sandbox.config(format!("taskmanager.memory.{size}\n"));
+        let said = sandbox.run(&["--memory-limit", limit, "entrypoint", "taskmanager"]);
+        assert!(said.starts_with(&format!("exit {exit}\n")), "{said}");
+    }
+}

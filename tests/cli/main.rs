@@ -22,6 +22,7 @@ mod netty;
 mod properties;
 mod secret_forms;
 mod secrets;
+mod service;
 mod size;
 mod sizing_properties;
 mod systemd;

@@ -1,5 +1,10 @@
 //! The units, judged by systemd's own checker.
 
+use std::{
+    fs,
+    os::unix::fs::{PermissionsExt, symlink},
+};
+
 use crate::support::{Sandbox, fetched, snapshot};
 
 const ROLES: [&str; 5] =
@@ -16,10 +21,18 @@ fn units_are_pinned() {
     for role in ROLES {
         snapshot!(format!("unit-{role}"), unit(&sandbox, &[role]));
     }
-    sandbox.add_config("env.log.dir: /home/etl/my logs\nexternal-resources: gpu");
+    sandbox.add_config(
+        "env.log.dir: /home/étl/my logs\nexternal-resources: gpu\nio.tmp.dirs: /data/a,/usr/no/b:/etc/no\n\
+         execution.checkpointing.dir: file:///usr/no/100%\nhigh-availability.storageDir: s3://usr/a\n\
+         env.java.opts.all: -Xlog:gc:file=/usr/no/gc/gc.log:time -XX:HeapDumpPath=/usr/no/dumps",
+    );
     let options =
         ["taskmanager", "--instance", "--memory-max", "4Gi", "--user", "etl", "--group", "data"];
     snapshot!("unit-instance", unit(&sandbox, &options));
+    snapshot!(
+        "unit-systemd-219",
+        unit(&sandbox, &[&options[..], &["--systemd-version=219"]].concat())
+    );
 }
 
 #[test]
@@ -63,4 +76,61 @@ fn systemd_accepts_every_unit_and_rates_it_safe() {
             sandbox.succeed(sandbox.command(&analyze).args(rating).arg(&file));
         }
     }
+}
+
+#[test]
+fn the_unit_suits_the_systemd_at_hand() {
+    let sandbox = Sandbox::fake("2.3.0");
+    sandbox.program("bin/systemctl", "#!/bin/sh\necho 'systemd 232'; echo +PAM");
+    let written = |options: &[&str]| {
+        let mut command = sandbox.launcher(&[&["systemd", "unit", "jobmanager"], options].concat());
+        sandbox.succeed(command.env("PATH", sandbox.root.join("bin")))
+    };
+    assert_eq!(written(&[]), written(&["--systemd-version=232"]));
+    assert_ne!(written(&[]), written(&["--systemd-version=235"]));
+    assert!(
+        sandbox
+            .run(&["systemd", "unit", "jobmanager", "--systemd-version=215"])
+            .starts_with("exit 2")
+    );
+}
+
+#[test]
+fn links_in_the_paths_stay_links() {
+    let sandbox = Sandbox::fake("2.3.0");
+    sandbox.program("flink/bin/flink", "");
+    sandbox.write("flink/bin/config.sh", "");
+    fs::create_dir(sandbox.root.join("path")).unwrap();
+    symlink("flink", sandbox.root.join("current")).unwrap();
+    symlink(sandbox.root.join("current/bin/flink"), sandbox.root.join("path/flink")).unwrap();
+    symlink(sandbox.copy_of_launcher(), sandbox.root.join("path/flink-launcher")).unwrap();
+    for folder in ["path", "current/bin"] {
+        let mut command = sandbox.command(sandbox.root.join("path/flink-launcher"));
+        command.args(["systemd", "unit", "jobmanager"]).env_remove("FLINK_HOME");
+        let unit =
+            sandbox.filtered(&sandbox.succeed(command.env("PATH", sandbox.root.join(folder))));
+        let expected =
+            "ExecStart=[ROOT]/path/flink-launcher --flink-home [ROOT]/current jobmanager";
+        assert!(unit.contains(expected), "{unit}");
+    }
+}
+
+#[test]
+fn a_launcher_in_a_closed_home_is_not_what_the_unit_runs() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let launcher = sandbox.copy_of_launcher();
+    fs::set_permissions(&sandbox.root, PermissionsExt::from_mode(0o700)).unwrap();
+    let mut command = sandbox.command(launcher);
+    command.args(["systemd", "unit", "jobmanager", "--user=nobody"]).env_remove("JAVA_HOME");
+    let said = sandbox.transcript(&command.output().unwrap());
+    assert!(said.contains("ExecStart=/usr/local/bin/flink-launcher "), "{said}");
+    snapshot!("unit-closed-home", said.split_once("--- stderr\n").unwrap().1);
+}
+
+#[test]
+fn a_limit_above_the_machine_is_refused_unless_the_unit_is_for_another() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let said = sandbox.run(&["systemd", "unit", "taskmanager", "--memory-max=4000t"]);
+    assert!(said.starts_with("exit 78") && said.contains("this machine has only"), "{said}");
+    assert!(unit(&sandbox, &["taskmanager", "--memory-max=4000t"]).contains("MemoryMax=4000T"));
 }

@@ -14,7 +14,7 @@ use nix::{
     unistd::Pid,
 };
 
-use crate::support::{Cluster, Sandbox, unprivileged, wait_for};
+use crate::support::{Cluster, Sandbox, fetched, unprivileged, wait_for};
 
 /// The processes that run this program.
 fn instances(program: &std::path::Path) -> usize {
@@ -69,5 +69,46 @@ fn ready_is_sent_once_each_jvm_listens_and_no_helper_stays() {
     for process in cluster.processes.iter_mut().rev() {
         kill(Pid::from_raw(process.child.id() as i32), SIGTERM).unwrap();
         assert_eq!(process.child.wait().unwrap().code(), Some(143));
+    }
+}
+
+/// log4j's merging of two files has changed often between these releases.
+#[test]
+fn a_service_keeps_what_jobs_print_apart_from_its_log_and_follows_its_log4j_file() {
+    for (version, jdk) in [("1.11", 8), ("2.3", 17)] {
+        let sandbox = Sandbox::real(version, jdk);
+        let log4j = sandbox.read("flink/conf/log4j-console.properties");
+        let log4j = log4j.replace("monitorInterval=30", "") + "monitorInterval=1\n";
+        sandbox.write("flink/conf/log4j-console.properties", &log4j);
+        let mut cluster = Cluster::configure(&sandbox);
+        cluster.start_jobmanager(&mut sandbox.service("jobmanager", &[]));
+        cluster.spawn(&mut sandbox.service("taskmanager", &[]));
+        cluster.wait_for_taskmanagers(1);
+        cluster.run_job(&fetched("build-java", &[version, "SmallJob"]));
+        sandbox.write("flink/conf/log4j-console.properties", log4j + "rootLogger.level = DEBUG\n");
+        let journal = || cluster.processes[1].output();
+        wait_for("the new log level", || journal().contains(" DEBUG ").then_some(()));
+
+        let printed = sandbox.read("logs/flink-tester-taskexecutor-0-host.out");
+        assert_eq!(printed, "square 1\nsquare 4\nsquare 9\nsquare 16\nsquare 25\n");
+        assert!(journal().contains("Successful registration") && !journal().contains("square 25"));
+    }
+}
+
+#[test]
+fn a_start_that_follows_a_failure_asks_the_jvm_about_its_options() {
+    for jdk in [8, 17] {
+        let sandbox = Sandbox::real("1.20", jdk);
+        let notify = sandbox.root.join("notify");
+        let _systemd = UnixDatagram::bind(&notify).unwrap();
+        for option in ["-Xss1mb", "-javaagent:gone.jar", "-Xnonsense"] {
+            let setting = format!("-Denv.java.opts.taskmanager={option}");
+            let mut start = sandbox.service("taskmanager", &[&setting]);
+            start.env("NOTIFY_SOCKET", &notify);
+            let exits = [(); 2].map(|()| start.output().unwrap().status.code());
+            assert_eq!(exits, [Some(1), Some(78)], "{option} on {jdk}");
+            fs::remove_file(sandbox.root.join("state/.starting-flink-taskmanager.service"))
+                .unwrap();
+        }
     }
 }

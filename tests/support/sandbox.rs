@@ -182,6 +182,17 @@ impl Sandbox {
         command
     }
 
+    /// `start-foreground` as one of our units runs it, with `state/` and `logs/` for its folders.
+    pub fn service(&self, role: &str, arguments: &[&str]) -> Command {
+        let mut command = self.launcher(&[&[role, "start-foreground"], arguments].concat());
+        command.env("FLINK_LAUNCHER_UNIT", format!("flink-{role}.service"));
+        for (variable, name) in [("STATE_DIRECTORY", "state"), ("LOGS_DIRECTORY", "logs")] {
+            fs::create_dir_all(self.root.join(name)).unwrap();
+            command.env(variable, self.root.join(name));
+        }
+        command
+    }
+
     /// For a test that removes the launcher, or runs it as a user who cannot reach the build.
     pub fn copy_of_launcher(&self) -> PathBuf {
         self.succeed(

@@ -3,11 +3,15 @@
 use super::Subject;
 use crate::{
     advice::{Goal, remedy},
-    base::units::MIB,
+    base::units::{MIB, human_size},
     config::Config,
-    deploy::{Process, Site, container::Allowance, yarn::Target},
+    deploy::{
+        Process, Site,
+        container::{Allowance, Policy},
+        yarn::Target,
+    },
     flink::{Mode, keys},
-    report::{Code, Diagnostic, Severity},
+    report::{Code, Diagnostic, Origin, Severity},
 };
 
 pub fn container_limit(subject: &Subject) -> Vec<Diagnostic> {
@@ -30,6 +34,23 @@ fn use_of_limit(process: &Process) -> Diagnostic {
         return finding.severity(Severity::Warning).help(follow);
     }
     if fit.unused < MIB { finding } else { finding.help(follow) }
+}
+
+/// For a process that was to follow the limit.
+pub fn limit_above_machine(config: &Config, site: &Site, process: &Process) -> Option<Diagnostic> {
+    let limits = site.limits().filter(|limits| limits.memory.is_none())?;
+    let limit = limits.above_machine.as_ref()?;
+    let is_default = process.totals.iter().all(|total| matches!(total.origin, Origin::Launcher(_)));
+    if !is_default && Policy::of(config) != Ok(Policy::Fit) {
+        return None;
+    }
+    let (bytes, title) = (human_size(limit.bytes), process.manager().title());
+    let message = format!(
+        "the limit of {bytes} is above this machine's memory, so the {title} cannot follow it"
+    );
+    let warning = Diagnostic::warning(Code::LimitAboveMachine, message)
+        .note(format!("it takes {} instead", human_size(process.memory.process_bytes())));
+    Some(warning.help(format!("lower the limit, which comes from {}", limit.source)))
 }
 
 /// In container mode the launch itself refuses these.

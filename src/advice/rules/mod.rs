@@ -10,7 +10,7 @@ mod overrides;
 mod sizes;
 mod subject;
 
-pub(super) use ceiling::above_assumed_ceiling;
+pub(super) use ceiling::{above_assumed_ceiling, limit_above_machine};
 pub use direct_memory::{limit_to_growth, shortage as direct_memory_shortage};
 pub use files::{ignored_file, unread_name};
 pub use subject::Subject;

@@ -188,13 +188,15 @@ impl Cli {
     fn read_in_order(arguments: &[OsString]) -> Cli {
         let matches = Cli::command()
             .try_get_matches_from(arguments)
-            .unwrap_or_else(|error| usage::without_secrets(error, arguments).exit());
-        let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+            .unwrap_or_else(|error| usage::exit(usage::without_secrets(error, arguments)));
+        let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| usage::exit(error));
         let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
         let texts = levels.filter_map(|level| level.try_get_many::<String>(SETTINGS).ok()?);
         // clap's own error would show the text, which may be a secret.
         let malformed = || {
-            Cli::command().error(ErrorKind::InvalidValue, "write each -D as -D KEY=VALUE").exit()
+            usage::exit(
+                Cli::command().error(ErrorKind::InvalidValue, "write each -D as -D KEY=VALUE"),
+            )
         };
         cli.options.settings =
             texts.flatten().map(|text| Setting::parse(text).unwrap_or_else(malformed)).collect();

@@ -7,7 +7,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use crate::flink::Role;
+use crate::{flink::Role, render::unit::OLDEST_SYSTEMD};
 
 #[derive(Debug, Subcommand)]
 pub enum SystemdCommand {
@@ -35,6 +35,9 @@ pub struct UnitArgs {
     /// The launcher's path on the host that runs the unit [default: this program's]
     #[arg(long, value_name = "FILE")]
     pub launcher: Option<std::path::PathBuf>,
+    /// The systemd to write for [default: this host's, or with --launcher the newest]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(i64::from(OLDEST_SYSTEMD)..))]
+    pub systemd_version: Option<u32>,
     /// What the role's script takes, such as --job-classname
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     pub args: Vec<OsString>,

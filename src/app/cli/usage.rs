@@ -4,7 +4,13 @@ use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue, Error};
 
-use crate::base::secret;
+use crate::{app::exit_for, base::secret, report::Exit};
+
+/// Help and the version come as errors too.
+pub fn exit(error: Error) -> ! {
+    let _ = error.print();
+    std::process::exit(if error.use_stderr() { exit_for(Exit::Usage) as i32 } else { 0 })
+}
 
 pub fn without_secrets(mut error: Error, arguments: &[OsString]) -> Error {
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{Cluster, Outcome};
 use crate::{
-    app::Context,
+    app::{Context, daemon::Processes},
     base::{
         secret,
         shell::words::{self, Scope, Syntax},
@@ -30,7 +30,8 @@ const MAX_NAMED_HOSTS: usize = 10;
 /// What the launcher on another host prints with `--json`.
 #[derive(Deserialize)]
 struct Report {
-    pids: Vec<i32>,
+    #[serde(flatten)]
+    processes: Processes,
     up: Option<bool>,
 }
 
@@ -94,7 +95,7 @@ fn outcome(member: &Member, verb: Verb, reply: &Reply) -> Outcome {
     };
     let report = serde_json::from_str::<Report>(&reply.report).ok();
     let is_confirmed = report.as_ref().is_some_and(|report| report.up != Some(false));
-    let outcome = Outcome::new(member, verb, exit, report.map(|report| report.pids));
+    let outcome = Outcome::new(member, verb, exit, report.map(|report| report.processes));
     if verb == Verb::Start && exit == Exit::Done && !is_confirmed {
         return Outcome { result: super::UNCONFIRMED, ..outcome };
     }

@@ -13,6 +13,16 @@ pub struct Line<'a> {
     pub text: &'a str,
 }
 
+/// A way to write a setting other than `whole.key: value`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// `key:value`.
+    BareColon,
+    /// `key=value`, or a full-width colon.
+    OtherSign,
+    Nested,
+}
+
 /// The lines, less what the file around the variable left in it: quotes, or YAML's `|`.
 pub fn split(text: &str) -> Vec<Line<'_>> {
     let text = text.trim_start_matches('\u{feff}');
@@ -51,6 +61,15 @@ impl<'a> Line<'a> {
             let head = &self.text[..self.text.len() - value.len()];
             head.trim_end().ends_with([':', '：']) && (value.is_empty() || !head.ends_with(':'))
         })
+    }
+
+    pub fn odd_form(&self) -> Option<Form> {
+        let from_sign = &self.text[self.text.find([':', '=', '：'])?..];
+        match from_sign.strip_prefix(':') {
+            Some(value) if value.starts_with(' ') => None,
+            Some(_) => Some(Form::BareColon),
+            None => Some(Form::OtherSign),
+        }
     }
 
     pub fn origin(&self) -> Origin {

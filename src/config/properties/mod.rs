@@ -8,24 +8,50 @@ mod line;
 mod value;
 mod variables;
 
-use line::Line;
+use line::{Form, Line};
 use variables::Expander;
 pub use variables::expand_set_variables;
 
 use super::{Config, Entry, MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES, Value};
 use crate::{
     base::{Environment, secret, shell::words::without_outer_quotes},
-    flink::keys,
-    report::{Code, Diagnostic, PROPERTIES_VARIABLE, Result},
+    flink::{Feature, Release, keys},
+    report::{Code, Diagnostic, PROPERTIES_VARIABLE, Place, Result, Severity},
 };
 
 const MAX_KEY_BYTES: usize = 1000;
+const MAX_SHOWN_LINES: usize = 10;
 
 #[derive(Debug, Default)]
 pub struct Properties {
     /// In order; of two with one key the later wins.
     pub entries: Vec<Entry>,
     pub warnings: Vec<Diagnostic>,
+    /// The settings that are not written as `whole.key: value`.
+    forms: Vec<(Form, Place)>,
+}
+
+impl Properties {
+    /// Tells of settings that had no effect in the official image, and so may be a surprise here.
+    pub fn newly_read(&self, release: Release) -> Vec<Diagnostic> {
+        let ignores_colon = release.has(Feature::ImageAppendsProperties);
+        let finding = |severity, is_meant: &dyn Fn(Form) -> bool| {
+            let found = Vec::from_iter(self.forms.iter().filter(|(form, _)| is_meant(*form)));
+            let message = match found.len() {
+                0 => return None,
+                1 => format!("a line of {PROPERTIES_VARIABLE} takes effect here"),
+                count => format!("{count} lines of {PROPERTIES_VARIABLE} take effect here"),
+            };
+            let places = found.iter().take(MAX_SHOWN_LINES).map(|(_, place)| place.clone());
+            let finding =
+                Diagnostic::warning(Code::NewlyRead, message + ", but not in the official image");
+            let help = "write `whole.key: value` if you mean it, and otherwise remove it";
+            Some(finding.severity(severity).at_all(places).help(help))
+        };
+        let is_slip = |form| form == Form::OtherSign || form == Form::BareColon && ignores_colon;
+        let nested = finding(Severity::Note, &|form| form == Form::Nested);
+        finding(Severity::Warning, &is_slip).into_iter().chain(nested).collect()
+    }
 }
 
 /// Reads the variable's text. `env` supplies the `$NAME`s in it, and JVM options may also use
@@ -69,6 +95,8 @@ pub fn parse(
                 let mut entry = Entry::with_value(&key, value, line.origin());
                 properties.warnings.extend(expander.expand(&mut entry, line)?);
                 properties.entries.push(entry);
+                let form = if parents.is_empty() { line.odd_form() } else { Some(Form::Nested) };
+                properties.forms.extend(form.map(|form| (form, line.place(Some(&key)))));
             }
             None if has_children => parents.push((line.indent, key.clone())),
             None => properties.warnings.push(no_value(line, &key)),

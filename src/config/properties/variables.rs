@@ -11,23 +11,31 @@ use crate::{
 pub(super) struct Expander<'a> {
     env: &'a Environment,
     is_set_at_launch: fn(&str) -> bool,
+    /// Whether defaults and `$$` are only text.
+    is_plain: bool,
     /// How much text variables may still add.
     room: usize,
     /// The variables that the last value named in vain, and whether each stood in braces.
     unset: Vec<(String, bool)>,
 }
 
-/// Expands the variables that are set, and leaves the rest as they are.
+/// For a file: expands `$NAME` and `${NAME}` where it is set, and leaves all else as it is.
 pub fn expand_set_variables(entry: &mut Entry, env: &Environment) -> Result<()> {
     if keys::holds_jvm_options(&entry.key) {
         return Ok(());
     }
-    Expander::new(env, |_| false).rewrite(entry)
+    Expander { is_plain: true, ..Expander::new(env, |_| false) }.rewrite(entry)
 }
 
 impl<'a> Expander<'a> {
     pub fn new(env: &'a Environment, is_set_at_launch: fn(&str) -> bool) -> Self {
-        Expander { env, is_set_at_launch, room: MAX_FILE_BYTES as usize, unset: Vec::new() }
+        Expander {
+            env,
+            is_set_at_launch,
+            is_plain: false,
+            room: MAX_FILE_BYTES as usize,
+            unset: Vec::new(),
+        }
     }
 
     /// Returns the warning for a bare name that looks like a variable's, and is not set.
@@ -80,7 +88,7 @@ impl<'a> Expander<'a> {
                     self.room = self.room.checked_sub(value.len()).ok_or_else(excess)?;
                     done += &value;
                 }
-                None if written == "$$" && after.starts_with('{') => done += "$",
+                None if written == "$$" && after.starts_with('{') && !self.is_plain => done += "$",
                 None => done += written,
             }
             rest = after;
@@ -92,7 +100,9 @@ impl<'a> Expander<'a> {
         if !expansion.names_variable() {
             return None;
         }
-        if let Some(default) = expansion.default() {
+        if let Some(default) = expansion.default()
+            && !self.is_plain
+        {
             let value = self.env.get(expansion.name).map(|value| value.to_string_lossy());
             return Some(value.unwrap_or(String::from_utf8_lossy(default)).into());
         }

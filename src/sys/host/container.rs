@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use nix::unistd::{AccessFlags, access};
+use nix::{
+    sys::statvfs::{FsFlags, statvfs},
+    unistd::{AccessFlags, access},
+};
 
 use crate::{
     base::{Environment, spelling},
@@ -17,7 +20,7 @@ use crate::{
     },
     flink::{Install, keys},
     launch::{
-        entrypoint,
+        Files, entrypoint,
         runtime_folder::{CONF, Contents, LOG, PLUGINS, SOURCE},
     },
     report::{Code, Diagnostic, Origin, Place, Result},
@@ -79,7 +82,7 @@ pub fn conf_contents(conf_dir: &Path) -> Result<Contents> {
     let mut links = links_to(&source, CONF)?;
     links.retain(|(link, _)| !replaced.iter().any(|name| link.ends_with(name)));
     links.push((SOURCE.into(), source));
-    Ok(Contents { folders: vec![CONF.into()], links })
+    Ok(Contents { folders: vec![CONF.into()], links, ..Contents::default() })
 }
 
 fn links_to(folder: &Path, within: &str) -> Result<Vec<(PathBuf, PathBuf)>> {
@@ -137,8 +140,30 @@ fn no_such_plugin(name: &str, install: &Install, env: &Environment) -> Diagnosti
 
 /// Adds a log folder if none is configured and Flink's own cannot be written.
 pub fn add_log_folder(contents: &mut Contents, home: &Path, config: &Config, env: &Environment) {
-    let is_configured = config.script_value(env, "FLINK_LOG_DIR", keys::LOG_DIR).is_some();
+    let is_configured = config.script_value(env, Files::LOG_DIR_VARIABLE, keys::LOG_DIR).is_some();
     if !is_configured && access(&home.join("log"), AccessFlags::W_OK).is_err() {
         contents.folders.push(LOG.into());
     }
+}
+
+/// Whether the official image, which runs as root and knows only Flink's own `conf/`, could put
+/// another file in the place of this one.
+pub fn is_rewritable(file: &Path, home: &Path) -> bool {
+    let Some(folder) = file.parent().and_then(|folder| folder.canonicalize().ok()) else {
+        return false;
+    };
+    let is_locked = |path: &Path| path.metadata().is_ok_and(|found| found.permissions().readonly());
+    let mounts = read_text(Path::new("/proc/self/mountinfo")).unwrap_or_default();
+    let path = folder.join(file.file_name().unwrap_or_default());
+    home.join("conf").canonicalize().is_ok_and(|own| own == folder)
+        && statvfs(&folder).is_ok_and(|mount| !mount.flags().contains(FsFlags::ST_RDONLY))
+        && !is_locked(&folder)
+        && !is_locked(file)
+        && !mounts.contains(&format!(" {} ", path.display()))
+}
+
+/// As the official image counts them, whatever the container's quota.
+pub fn host_cpus() -> usize {
+    let cpus = read_text(Path::new("/proc/cpuinfo")).unwrap_or_default();
+    cpus.lines().filter(|line| line.starts_with("processor")).count().max(1)
 }

@@ -11,9 +11,10 @@ use std::{
 
 use nix::unistd::Pid;
 
-use super::{procfs, runtime_folder};
+use super::{procfs, runtime_folder::unmerged};
 use crate::{
     base::concat,
+    config::Setting,
     flink::{Role, keys},
     launch::RoleArguments,
 };
@@ -29,6 +30,7 @@ pub struct FlinkProcess {
     pub dist_jar: PathBuf,
     pub conf_dir: PathBuf,
     pub log_file: PathBuf,
+    pub is_in_foreground: bool,
     role: Role,
     /// What follows the main class.
     arguments: Vec<OsString>,
@@ -62,13 +64,15 @@ impl FlinkProcess {
         if status.tgid != pid.as_raw() || is_in_container {
             return None;
         }
+        let log_config = property("-Dlogback.configurationFile=file:")?;
         Some(FlinkProcess {
             pid,
             parent: Pid::from_raw(stat.ppid),
             uid: status.ruid,
             started: stat.starttime,
             dist_jar: std::env::split_paths(&argv[at + 1]).find(|jar| is_dist_jar(jar))?,
-            conf_dir: property("-Dlogback.configurationFile=file:")?.parent()?.into(),
+            conf_dir: log_config.parent()?.into(),
+            is_in_foreground: log_config.ends_with("logback-console.xml"),
             log_file: property("-Dlog.file=")?.into(),
             role,
             arguments: argv[at + 3..].into(),
@@ -89,12 +93,17 @@ impl FlinkProcess {
         Some(ident.into())
     }
 
+    /// Its `-D` options.
+    pub fn settings(&self) -> Vec<Setting> {
+        RoleArguments::parse(self.role, &self.arguments).settings
+    }
+
     /// The pid folder that its start named in place of the configuration's.
     pub fn named_pid_dir(&self) -> Option<PathBuf> {
         let variables = procfs::open(self.pid).and_then(|process| process.environ().ok());
         let variable = variables.and_then(|mut all| all.remove(OsStr::new("FLINK_PID_DIR")));
-        let settings = RoleArguments::parse(self.role, &self.arguments).settings;
-        let setting = settings.into_iter().rfind(|setting| setting.key == keys::PID_DIR.name);
+        let setting =
+            self.settings().into_iter().rfind(|setting| setting.key == keys::PID_DIR.name);
         let named =
             variable.filter(|folder| !folder.is_empty()).or(setting.map(|s| s.value.into()));
         named.map(PathBuf::from)
@@ -125,9 +134,4 @@ impl FlinkProcess {
 
 fn is_dist_jar(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"flink-dist"))
-}
-
-/// In container mode a JVM reads a merged copy of its configuration.
-fn unmerged(conf_dir: &Path) -> PathBuf {
-    conf_dir.parent().and_then(runtime_folder::source).unwrap_or(conf_dir.into())
 }

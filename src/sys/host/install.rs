@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashSet,
-    io::{self, Read},
+    io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
@@ -13,21 +13,36 @@ use crate::{
     report::{Code, Diagnostic, Result},
 };
 
-pub const DEFAULT_HOME: &str = "/opt/flink";
+const DEFAULT_HOME: &str = "/opt/flink";
 const HOME_ADVICE: &str = "name Flink's folder with --flink-home or FLINK_HOME";
 
 /// Flink's folder, with links resolved as the scripts resolve them. None if nothing names one.
 pub fn find_home(given: Option<&Path>, env: &Environment) -> Result<Option<PathBuf>> {
-    if let Some(named) = given.map(PathBuf::from).or_else(|| env.path("FLINK_HOME")) {
-        return named.canonicalize().map(Some).map_err(|error| {
-            let message = format!("cannot open Flink's folder {}: {error}", named.display());
-            Diagnostic::config(Code::NoFlink, message).help(HOME_ADVICE)
-        });
+    let home = home_as_named(given, env);
+    match home.canonicalize() {
+        Err(error) if given.is_some() || env.get("FLINK_HOME").is_some() => {
+            let message = format!("cannot open Flink's folder {}: {error}", home.display());
+            Err(Diagnostic::config(Code::NoFlink, message).help(HOME_ADVICE))
+        }
+        resolved => Ok(resolved.ok()),
     }
-    let beside_client = super::find_program(env, "flink")
-        .and_then(|client| Some(client.canonicalize().ok()?.parent()?.parent()?.to_owned()));
-    let has_scripts = |home: &PathBuf| home.join("bin/config.sh").is_file();
-    Ok(beside_client.filter(has_scripts).or_else(|| Path::new(DEFAULT_HOME).canonicalize().ok()))
+}
+
+/// The same with its links kept, and whether or not it exists.
+pub fn home_as_named(given: Option<&Path>, env: &Environment) -> PathBuf {
+    let named = given.map(PathBuf::from).or_else(|| env.path("FLINK_HOME"));
+    named.or_else(|| home_of_client(env)).unwrap_or(DEFAULT_HOME.into())
+}
+
+/// The `flink` on `PATH` may be a link into Flink's `bin/`, or that folder may be behind one.
+fn home_of_client(env: &Environment) -> Option<PathBuf> {
+    let found = super::find_program(env, "flink")?;
+    let follow = |link: &PathBuf| Some(link.with_file_name(link.read_link().ok()?));
+    let client = std::iter::successors(Some(found), follow).last()?;
+    let real_home = client.canonicalize().ok()?.parent()?.parent()?.to_owned();
+    let is_same = |home: &&Path| home.canonicalize().is_ok_and(|real| real == real_home);
+    let home = client.ancestors().nth(2).filter(is_same).unwrap_or(&real_home);
+    home.join("bin/config.sh").is_file().then(|| home.into())
 }
 
 pub fn not_found() -> Diagnostic {
@@ -128,12 +143,9 @@ fn sorted_by_locale(jars: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
 /// Vendors link a bare `flink-dist.jar` to the real one, or only rename it.
 fn release_of(jar: &Path) -> Option<Release> {
     let from_name = |path: &Path| Release::from_jar_name(path.file_name()?.to_str()?);
-    from_name(jar).or_else(|| from_name(&jar.canonicalize().ok()?)).or_else(|| {
-        let manifest = manifest(jar)?;
-        let version =
-            manifest.lines().find_map(|line| line.strip_prefix("Implementation-Version:"));
-        Release::parse(version?.trim())
-    })
+    let from_manifest =
+        || Release::parse(super::jar::headers(jar, &["Implementation-Version"]).first()?.trim());
+    from_name(jar).or_else(|| from_name(&jar.canonicalize().ok()?)).or_else(from_manifest)
 }
 
 /// The files that manifests add to the class path with `Class-Path`, whether or not they exist.
@@ -144,37 +156,10 @@ pub fn referenced_jars(install: &Install) -> Vec<PathBuf> {
         // The JVM follows links before it resolves a name, and jars may name each other.
         let Ok(real) = jar.canonicalize() else { continue };
         if read.insert(real.clone()) {
-            let named = class_path_of(&real);
+            let named = super::jar::class_path(&real);
             referenced.extend(named.clone());
             unread.extend(named);
         }
     }
     referenced
-}
-
-/// These are URLs, but the JVM archives classes only from those that are plain relative paths.
-fn class_path_of(jar: &Path) -> Vec<PathBuf> {
-    let manifest = manifest(jar).unwrap_or_default().replace("\r\n", "\n").replace("\n ", "");
-    let headers = manifest.lines().filter_map(|line| line.split_once(": "));
-    let lists = headers.filter(|(name, _)| name.eq_ignore_ascii_case("Class-Path"));
-    lists.flat_map(|(_, urls)| urls.split_whitespace()).map(|url| jar.with_file_name(url)).collect()
-}
-
-fn manifest(jar: &Path) -> Option<String> {
-    let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
-    let archive =
-        rawzip::ZipArchive::from_file(std::fs::File::open(jar).ok()?, &mut buffer).ok()?;
-    let mut entries = archive.entries(&mut buffer);
-    let (location, method) = loop {
-        let entry = entries.next_entry().ok()??;
-        if entry.file_path().as_ref() == b"META-INF/MANIFEST.MF" {
-            break (entry.wayfinder(), entry.compression_method());
-        }
-    };
-    let entry = archive.get_entry(location).ok()?;
-    let content: Box<dyn Read> = match method {
-        rawzip::CompressionMethod::STORE => Box::new(entry.reader()),
-        _ => Box::new(flate2::read::DeflateDecoder::new(entry.reader())),
-    };
-    io::read_to_string(content.take(1 << 20)).ok()
 }

@@ -1,5 +1,6 @@
 //! Reads the machine into plain facts, and changes nothing on it.
 
+pub mod access;
 pub mod bypassed;
 pub mod cache;
 pub mod config_file;
@@ -8,11 +9,13 @@ pub mod fingerprint;
 pub mod flink_process;
 pub mod hadoop;
 pub mod install;
+pub mod jar;
 pub mod java;
 pub mod machine;
 pub mod numa;
 pub mod procfs;
 pub mod runtime_folder;
+pub mod systemd;
 pub mod yarn;
 
 use std::ffi::OsString;

@@ -26,6 +26,10 @@ pub fn arguments(pid: Pid) -> Vec<OsString> {
     crate::base::nul_terminated(&std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default())
 }
 
+pub fn cgroups(pid: Pid) -> String {
+    std::fs::read_to_string(format!("/proc/{pid}/cgroup")).unwrap_or_default()
+}
+
 fn stat(pid: Pid) -> Option<Stat> {
     open(pid)?.stat().ok()
 }

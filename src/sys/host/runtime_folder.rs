@@ -12,7 +12,7 @@ use super::procfs;
 use crate::{
     base::Environment,
     config::Format,
-    launch::runtime_folder::{self, CONF, SOURCE},
+    launch::runtime_folder::{self, CONF, INPUTS, Inputs, SOURCE},
 };
 
 /// In a shared `/tmp` another user could plant the folder, to read secrets or to add JVM options.
@@ -74,6 +74,10 @@ pub fn source(folder: &Path) -> Option<PathBuf> {
     folder.join(SOURCE).read_link().ok()
 }
 
+pub fn inputs(folder: &Path) -> Option<Inputs> {
+    serde_json::from_slice(&std::fs::read(folder.join(INPUTS)).ok()?).ok()
+}
+
 /// Whether the file was edited after the merge, as by a script that the entry point has run.
 pub fn is_outdated(folder: &Path) -> bool {
     [Format::Standard, Format::Legacy].iter().any(|format| {
@@ -81,4 +85,9 @@ pub fn is_outdated(folder: &Path) -> bool {
             |part| folder.join(part).join(format.file_name()).metadata().ok()?.modified().ok();
         modified(CONF).is_some_and(|merged| modified(SOURCE) >= Some(merged))
     })
+}
+
+/// In container mode a JVM reads a merged copy of its configuration.
+pub fn unmerged(conf_dir: &Path) -> PathBuf {
+    conf_dir.parent().and_then(source).unwrap_or(conf_dir.into())
 }

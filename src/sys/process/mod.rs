@@ -11,6 +11,7 @@ pub mod pid_file;
 pub mod ready;
 mod reserved_port;
 pub mod runtime_folder;
+pub mod service;
 pub mod ssh;
 pub mod stock_run;
 pub mod stop;

@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsStr,
+    fs::File,
     io::{self, IoSlice},
     os::{
         fd::{AsFd, AsRawFd},
@@ -24,7 +25,7 @@ use nix::{
 };
 
 use super::ready::{Progress, Watch};
-use crate::launch::Plan;
+use crate::launch::{Plan, service::Service};
 
 pub const SOCKET_VARIABLE: &str = "NOTIFY_SOCKET";
 const BARRIER_PATIENCE_MS: u16 = 1000;
@@ -33,6 +34,9 @@ const BARRIER_PATIENCE_MS: u16 = 1000;
 pub fn watch_this_process(socket: &OsStr, plan: &Plan, slot: usize) -> io::Result<()> {
     let systemd = connect(socket)?;
     let mut watch = Watch::new(Pid::this(), plan.files.log_file(slot, "log"), &plan.listening);
+    let attempt = plan.service.as_ref().map(Service::attempt_file);
+    // Without the file a start is only looked into less closely.
+    let _ = attempt.as_ref().map(File::create);
     // SAFETY: with one thread, a forked child may do anything.
     if let ForkResult::Parent { child } = unsafe { fork() }? {
         return Ok(waitpid(child, None).map(drop)?);
@@ -41,14 +45,16 @@ pub fn watch_this_process(socket: &OsStr, plan: &Plan, slot: usize) -> io::Resul
     // SAFETY: as above.
     if let Ok(ForkResult::Child) = unsafe { fork() } {
         // The unit's TimeoutStartSec= is the only time limit.
-        let _ = match watch.wait(Progress::Up, Duration::MAX) {
-            Progress::Up => send(&systemd, "READY=1"),
+        let message = match watch.wait(Progress::Up, Duration::MAX) {
+            Progress::Up => Some("READY=1"),
             // Without READY, systemd would kill a JVM that may well be working.
-            Progress::Unknown => {
-                send(&systemd, "READY=1\nSTATUS=Started; cannot tell whether it is up")
-            }
-            _ => Ok(()),
+            Progress::Unknown => Some("READY=1\nSTATUS=Started; cannot tell whether it is up"),
+            _ => None,
         };
+        if let Some(message) = message {
+            let _ = attempt.map(std::fs::remove_file);
+            let _ = send(&systemd, message);
+        }
     }
     std::process::exit(0)
 }

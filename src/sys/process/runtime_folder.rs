@@ -14,7 +14,7 @@ use nix::{
 };
 
 use crate::{
-    launch::runtime_folder::RuntimeFolder,
+    launch::runtime_folder::{INPUTS, RuntimeFolder},
     report::{Code, Diagnostic, Result},
     sys::host::runtime_folder::{check_private, claims, own_link},
 };
@@ -52,14 +52,20 @@ fn fill(folder: &RuntimeFolder) -> io::Result<()> {
     for (link, target) in &folder.contents.links {
         unless_there(symlink(target, folder.path.join(link)))?;
     }
+    let inputs = serde_json::to_vec(&folder.contents.inputs)?;
+    write(&folder.path, &folder.path.join(INPUTS), &inputs)?;
+    write(&folder.path, &folder.config_file, folder.config_text.as_bytes())
+}
+
+fn write(scratch: &Path, path: &Path, content: &[u8]) -> io::Result<()> {
     // Replacing a file makes ext4 flush it. Its time still has to tell when it was merged.
-    if std::fs::read(&folder.config_file).is_ok_and(|old| old == folder.config_text.as_bytes()) {
+    if std::fs::read(path).is_ok_and(|old| old == content) {
         let now = TimeSpec::UTIME_NOW;
-        return Ok(futimens(fs_err::File::open(&folder.config_file)?, &now, &now)?);
+        return Ok(futimens(fs_err::File::open(path)?, &now, &now)?);
     }
-    let mut file = tempfile::NamedTempFile::new_in(&folder.path)?;
-    file.write_all(folder.config_text.as_bytes())?;
-    file.persist(&folder.config_file)?;
+    let mut file = tempfile::NamedTempFile::new_in(scratch)?;
+    file.write_all(content)?;
+    file.persist(path)?;
     Ok(())
 }
 

@@ -11,7 +11,10 @@ pub use window::{Event, Visit, visit_all};
 
 use crate::{
     base::{concat, shell},
-    launch::{Verb, cluster::Member},
+    launch::{
+        Verb,
+        cluster::{MEMBER_VARIABLE, Member},
+    },
 };
 
 /// As with the scripts, Flink has the same path on every host.
@@ -76,7 +79,7 @@ impl Ssh {
         concat(&[
             &"run() { local report=; if test -x ",
             &shell::quote_os(self.launcher.as_ref()),
-            &"; then report=$(",
+            &format!("; then report=$({MEMBER_VARIABLE}=$1 "),
             &shell::join(launcher.concat()),
             &arguments,
             &"); else ",

@@ -71,6 +71,7 @@ impl<'a> Training<'a> {
         ]);
         let (install, java, conf_dir) = (install.clone(), java.clone(), folder.into());
         let facts = Facts {
+            artifacts_dir: None,
             env,
             hostname,
             install,

@@ -1,8 +1,10 @@
 //! `systemd unit`.
 
+mod paths;
+
 use std::{
     ffi::OsString,
-    path::{PathBuf, absolute},
+    path::{Path, absolute},
 };
 
 use serde_json::json;
@@ -11,7 +13,7 @@ use super::{Context, cli::UnitArgs};
 use crate::{
     advice,
     base::{secret, units},
-    config::{Config, Setting, unquote},
+    config::{Config, Setting},
     deploy::{
         Deployment, Site,
         cgroup::{Limits, MemoryLimit},
@@ -20,13 +22,17 @@ use crate::{
     launch::{self, Request},
     render::unit::{self, Unit},
     report::{Code, Diagnostic, Exit, Result},
-    sys::{host, output},
+    sys::{
+        host::{self, access::Account},
+        output,
+    },
 };
 
 pub fn unit(context: &Context, args: &UnitArgs) -> Result<Exit> {
     context.refuse_config_file()?;
     let role = args.role;
-    let launcher = args.launcher.as_ref().map_or_else(std::env::current_exe, absolute)?;
+    let account = Account::find(&args.user, args.group.as_deref());
+    let (launcher, home) = (paths::launcher(context, args, &account)?, paths::flink_home(context)?);
     if !unit::can_execute(launcher.as_ref()) {
         return Err(Diagnostic::usage(format!("systemd cannot run {}", launcher.display()))
             .help("move the launcher to a path without quotes or backslashes"));
@@ -34,30 +40,37 @@ pub fn unit(context: &Context, args: &UnitArgs) -> Result<Exit> {
     let request = context.request(role, Style::Foreground, &args.args);
     launch::check_settings_arrive(&request)?;
     let config = config_for(context, args, &request)?;
-    let setting = |key| config.as_ref().and_then(|config| config.script_entry(key));
-    let is_set = |key| setting(key).is_some();
-    let log_dir = setting(keys::LOG_DIR).map(|entry| PathBuf::from(unquote(&entry.text())));
-    let is_in_a_home =
-        |folder: &PathBuf| folder.starts_with("/home") || folder.starts_with("/root");
+    let mut writable = Vec::new();
+    if let Some(config) = &config {
+        writable = paths::writable(config, role, &home)?;
+    }
+    let has_resources = config.is_some_and(|c| c.script_entry(keys::EXTERNAL_RESOURCES).is_some());
+    let is_for_this_host = args.launcher.is_none();
+    if is_for_this_host {
+        check_limit_fits_machine(args.memory_max)?;
+        let folders = [Some(home.clone()), context.named_conf_dir()].into_iter().flatten();
+        let closed = folders.filter_map(|at| paths::closed_folder(&at, &args.user, &account));
+        output::diagnostics(&Vec::from_iter(closed));
+    }
     output::diagnostics(&unseen_variables(context));
+    let at_hand = || if is_for_this_host { host::systemd::version() } else { None };
     let name = format!("flink-{}", role.command());
     let unit = Unit {
-        title: role.title(),
+        systemd: args.systemd_version.or_else(at_hand).unwrap_or(u32::MAX),
+        role,
         name: if args.instance { format!("{name}-%i") } else { name.clone() },
         instance: args.instance,
-        follows_jobmanager: role == Role::TaskManager,
-        exec_start: unit::command_line(launcher.as_ref(), &arguments(context, args)?),
+        exec_start: unit::command_line(launcher.as_ref(), &arguments(context, args, &home)?),
         user: &args.user,
         group: args.group.as_deref(),
         memory_max: args
             .memory_max
             .map(|bytes| units::config_size(bytes).to_uppercase().replace('B', "")),
-        writable: log_dir.filter(is_in_a_home).map(|folder| unit::word(folder.as_ref())),
-        has_log_dir: is_set(keys::LOG_DIR),
-        uses_devices: role == Role::TaskManager && is_set(keys::EXTERNAL_RESOURCES),
+        writable: writable.iter().filter_map(|folder| unit::path(folder)).collect(),
+        uses_devices: role == Role::TaskManager && has_resources,
     };
     output::diagnostics(&unvouched_settings(&request));
-    let text = format!("{unit}\n");
+    let text = unit.text();
     let file = format!("{name}{}.service", if args.instance { "@" } else { "" });
     context.report(&json!({ "file": file, "unit": text }), || text.clone())?;
     Ok(Exit::Done)
@@ -75,10 +88,22 @@ fn config_for(context: &Context, args: &UnitArgs, request: &Request) -> Result<O
         advice::assess(
             &config,
             manager,
-            &Site::new(Deployment::Container(Limits { memory, cpus: None })),
+            &Site::new(Deployment::Container(Limits { memory, ..Limits::default() })),
         )?;
     }
     Ok(Some(config))
+}
+
+fn check_limit_fits_machine(limit: Option<u64>) -> Result<()> {
+    match limit.zip(host::machine::read()) {
+        Some((limit, machine)) if limit > machine.memory => {
+            let (limit, memory) = (units::human_size(limit), units::human_size(machine.memory));
+            let message = format!("--memory-max is {limit}, but this machine has only {memory}");
+            Err(Diagnostic::config(Code::LimitAboveMachine, message)
+                .help("lower it, or give --launcher if the unit is for another host"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn fit() -> Setting {
@@ -117,17 +142,11 @@ fn unseen_variables(context: &Context) -> Option<Diagnostic> {
 }
 
 /// A service has none of this shell's variables, so what they say is spelled out.
-fn arguments(context: &Context, args: &UnitArgs) -> Result<Vec<OsString>> {
-    // Links stay links: an upgrade may point /opt/flink at another release.
-    let named_home = context.options.flink_home.clone().or(context.env.path("FLINK_HOME"));
-    let home = named_home.or(context.home().ok()).unwrap_or(host::install::DEFAULT_HOME.into());
+fn arguments(context: &Context, args: &UnitArgs, home: &Path) -> Result<Vec<OsString>> {
     let mut words: Vec<OsString> = Vec::new();
-    let folders: [(_, Option<PathBuf>); 2] =
-        [("--flink-home", Some(home)), ("--conf-dir", context.named_conf_dir())];
-    for (option, folder) in folders {
-        if let Some(folder) = folder {
-            words.extend([option.into(), absolute(folder)?.into()]);
-        }
+    words.extend(["--flink-home".into(), home.into()]);
+    if let Some(folder) = context.named_conf_dir() {
+        words.extend(["--conf-dir".into(), absolute(folder)?.into()]);
     }
     words.extend(
         context.options.flink_version.map(|release| format!("--flink-version={release}").into()),
