@@ -14,7 +14,7 @@ use nix::{
     unistd::Pid,
 };
 
-use crate::support::{Cluster, Sandbox, fetched, unprivileged, wait_for};
+use crate::support::{Cluster, Running, Sandbox, fetched, unprivileged, wait_for};
 
 /// The processes that run this program.
 fn instances(program: &std::path::Path) -> usize {
@@ -101,11 +101,14 @@ fn a_start_that_follows_a_failure_asks_the_jvm_about_its_options() {
         let sandbox = Sandbox::real("1.20", jdk);
         let notify = sandbox.root.join("notify");
         let _systemd = UnixDatagram::bind(&notify).unwrap();
-        for option in ["-Xss1mb", "-javaagent:gone.jar", "-Xnonsense"] {
+        for option in ["-Xss1mb", "-javaagent:gone.jar", "-agentlib:gone"] {
             let setting = format!("-Denv.java.opts.taskmanager={option}");
             let mut start = sandbox.service("taskmanager", &[&setting]);
             start.env("NOTIFY_SOCKET", &notify);
-            let exits = [(); 2].map(|()| start.output().unwrap().status.code());
+            let exits = [(); 2].map(|()| {
+                let mut process = Running::start(&mut start);
+                wait_for("its end", || process.child.try_wait().unwrap()).code()
+            });
             assert_eq!(exits, [Some(1), Some(78)], "{option} on {jdk}");
             fs::remove_file(sandbox.root.join("state/.starting-flink-taskmanager.service"))
                 .unwrap();

@@ -144,7 +144,7 @@ case_an_application_runs_once() {
   refuses $application "no jar holds the job's class Misspelt"
 }
 
-has_started_times() { (($(journal "$1" | grep -c 'as a console application') >= $2)); }
+has_started_times() { (($(journal "$1" | grep -c 'as a console application' || true) >= $2)); }
 
 case_a_fatal_error_of_a_jobmanager_is_followed_by_a_restart() {
   write_unit standalone-job --jars file:///jobs/Mischief.jar throw-in-main
