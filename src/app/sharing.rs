@@ -6,7 +6,7 @@ use super::Context;
 use crate::{
     base::units::human_size,
     config::{Config, Format, Setting},
-    deploy::{Deployment, Site, container, evaluate},
+    deploy::{Deployment, Site, cgroup, container, evaluate},
     flink::{Release, Role},
     launch::Plan,
     report::Result,
@@ -21,7 +21,7 @@ impl Context {
         if !self.is_in_image || !has_limit || self.options.memory_limit.is_some() {
             return Vec::new();
         }
-        let (own, mut found) = (procfs::cgroups(Pid::this()), Vec::new());
+        let (own, mut found) = (memory_group(Pid::this()), Vec::new());
         for (role, manager) in Role::DAEMONS.map(|role| (role, role.sized_as())) {
             let Some(manager) = manager else { continue };
             for process in flink_process::all(role) {
@@ -29,7 +29,7 @@ impl Context {
                 let mut config = Config::empty(release, Format::Standard);
                 config.extend(process.settings().iter().map(Setting::entry));
                 let sized = evaluate(&config, manager, &Site::new(Deployment::Standalone));
-                if let Some(sized) = sized.ok().filter(|_| procfs::cgroups(process.pid) == own) {
+                if let Some(sized) = sized.ok().filter(|_| memory_group(process.pid) == own) {
                     let name = format!("the {} of pid {}", role.title(), process.pid);
                     found.push((name, sized.memory.process_bytes()));
                 }
@@ -60,4 +60,8 @@ impl Context {
             _ => Ok(()),
         }
     }
+}
+
+fn memory_group(pid: Pid) -> Option<String> {
+    cgroup::membership(&procfs::cgroups(pid), "memory").map(|(path, _)| path.into())
 }

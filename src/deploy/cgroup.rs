@@ -47,6 +47,19 @@ fn field(text: &str, name: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok())
 }
 
+fn names(list: &str, controller: &str) -> bool {
+    list.split(',').any(|name| name == controller)
+}
+
+/// A process's path for one controller in the text of `/proc/PID/cgroup`, and whether it is v1's.
+pub fn membership<'a>(groups: &'a str, controller: &str) -> Option<(&'a str, bool)> {
+    let mut all = groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
+    // In a hybrid layout, a controller that v1 holds is absent from the unified tree.
+    let v1 = all.clone().find(|(list, _)| names(list, controller));
+    let (_, path) = v1.or_else(|| all.find(|(list, _)| list.is_empty()))?;
+    Some((path, v1.is_some()))
+}
+
 /// This process's cgroup for one controller.
 struct Group {
     is_v1: bool,
@@ -57,17 +70,13 @@ struct Group {
 
 impl Group {
     fn locate(groups: &str, mounts: &str, controller: &str) -> Option<Group> {
-        let names_it = |list: &str| list.split(',').any(|name| name == controller);
-        let memberships = groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
-        // In a hybrid layout, a controller that v1 holds is absent from the unified tree.
-        let v1 = memberships.clone().find(|(controllers, _)| names_it(controllers));
-        let (_, path) = v1.or_else(|| memberships.clone().find(|(list, _)| list.is_empty()))?;
+        let (path, is_v1) = membership(groups, controller)?;
         let candidates = mounts.lines().filter_map(|line| {
             let (place, file_system) = line.split_once(" - ")?;
             let mut file_system = file_system.split(' ');
             let serves = match file_system.next()? {
-                "cgroup" => v1.is_some() && names_it(file_system.nth(1)?),
-                kind => v1.is_none() && kind == "cgroup2",
+                "cgroup" => is_v1 && names(file_system.nth(1)?, controller),
+                kind => !is_v1 && kind == "cgroup2",
             };
             if !serves {
                 return None;
@@ -83,7 +92,7 @@ impl Group {
         let (mount_point, below_mount) =
             candidates.max_by_key(|(_, below)| below.as_os_str().len())?;
         let in_kubernetes = path.contains("kubepods");
-        Some(Group { is_v1: v1.is_some(), in_kubernetes, mount_point, below_mount })
+        Some(Group { is_v1, in_kubernetes, mount_point, below_mount })
     }
 
     /// Its folder and those of its visible ancestors. Kubernetes limits the folders above a pod to

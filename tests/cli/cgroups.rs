@@ -10,8 +10,6 @@ use crate::support::project;
 fn each_layout_gives_its_tightest_limits() {
     let expected = [
         ("above-the-machine-v2", None, None),
-        ("docker-v1", Some(2), Some(1.5)),
-        ("podman-v2", Some(2), Some(1.5)),
         ("hybrid", Some(1), None),
         ("kubernetes-v1", Some(4), Some(0.5)),
         ("kubernetes-v1-unlimited-pod", None, None),
@@ -20,11 +18,14 @@ fn each_layout_gives_its_tightest_limits() {
         ("kubernetes-v2-unlimited-pod", None, None),
         ("nested-in-namespace-v2", Some(2), Some(1.0)),
         ("outside-the-namespace-v2", None, None),
-        ("systemd-slice-v2", Some(3), Some(1.0)),
+        ("podman-in-slice-v1", Some(3), None),
         ("podman-in-slice-v2", None, None),
-        ("task-around-container-v1", Some(3), None),
-        ("unlimited-v1", None, None),
+        ("podman-unlimited-v1", None, None),
         ("podman-unlimited-v2", None, None),
+        ("podman-v1", Some(2), Some(1.5)),
+        ("podman-v2", Some(2), Some(1.5)),
+        ("systemd-slice-v1", Some(3), Some(1.0)),
+        ("systemd-slice-v2", Some(3), Some(1.0)),
     ];
     for (name, gibibytes, cpus) in expected {
         let tree = fs::read_to_string(project().join(format!("tests/cgroups/{name}.txt"))).unwrap();

@@ -6,7 +6,7 @@ pub mod needs;
 
 use std::path::PathBuf;
 
-use crate::base::Environment;
+use crate::{base::Environment, deploy::cgroup};
 
 /// Our units set it to their own name.
 pub const UNIT_VARIABLE: &str = "FLINK_LAUNCHER_UNIT";
@@ -43,9 +43,7 @@ impl Service {
 
 /// The system service in the text of `/proc/PID/cgroup`, on cgroup v1 or v2.
 pub fn unit_in_cgroups(cgroups: &str) -> Option<&str> {
-    let path_in =
-        |tree: &str| cgroups.lines().find_map(|line| line.split_once(':')?.1.strip_prefix(tree));
-    let path = path_in("name=systemd:").or_else(|| path_in(":"))?;
+    let (path, _) = cgroup::membership(cgroups, "name=systemd")?;
     let unit = path.split('/').find(|name| name.ends_with(".service"))?;
     // What a user's own systemd runs is for that user to stop.
     (!unit.starts_with("user@")).then_some(unit)
