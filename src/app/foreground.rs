@@ -101,6 +101,10 @@ fn record_this_process(plan: &Plan) -> Result<usize> {
 fn server_command(plan: &Plan, slot: usize) -> Result<Command> {
     let mut command = exec::prepare(&exec::resolve(plan, slot)?);
     command.env_remove(notify::SOCKET_VARIABLE).env_remove(UNIT_VARIABLE);
+    // Flink fetches no jar whose name it finds there, and so would run the job's old code.
+    if let Some(folder) = plan.artifacts_dir.as_ref().filter(|folder| folder.exists()) {
+        fs_err::remove_dir_all(folder)?;
+    }
     let log_folder = logs::check_folder(plan);
     if plan.redirects_output {
         log_folder?;

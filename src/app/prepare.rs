@@ -99,8 +99,9 @@ impl Context {
         if !needs_folder {
             return None;
         }
-        let of_entrypoint = self.as_entrypoint.then(|| self.runtime_base());
-        let own = Service::of(&self.env).map(|service| service.state_dir).or(of_entrypoint);
-        Some(own?.join("artifacts"))
+        match Service::of(&self.env) {
+            Some(service) => Some(service.state_dir.join("artifacts").join(service.unit)),
+            None => self.as_entrypoint.then(|| self.runtime_base().join("artifacts")),
+        }
     }
 }

@@ -10,11 +10,9 @@ use crate::{
     config::{Config, Entry},
     flink::{Install, Role, keys},
     launch::{
-        Files, Plan, Request,
+        Files, LogOverlay, Plan, Request,
         service::{
-            Service,
-            console_log::{self, Overlay},
-            folders,
+            Service, console_log, folders,
             needs::{self, Job},
         },
     },
@@ -138,7 +136,7 @@ fn check_job(job: &Job, install: &Install, plan: &Plan, has_failed: bool) -> Res
 }
 
 /// None where the log cannot be moved off stdout, or the `.out` file cannot be written.
-fn log_overlay(plan: &Plan) -> Option<Overlay> {
+fn log_overlay(plan: &Plan) -> Option<LogOverlay> {
     let is_log4j = |jar: &std::path::PathBuf| {
         jar.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"log4j-core"))
     };
@@ -150,5 +148,5 @@ fn log_overlay(plan: &Plan) -> Option<Overlay> {
     let conf_dir = host::runtime_folder::unmerged(&plan.conf_dir);
     let properties = std::fs::read(conf_dir.join("log4j-console.properties")).ok()?;
     let text = console_log::on_stderr(&String::from_utf8_lossy(&properties));
-    Some(Overlay { path: runtime_dir.join("log4j-stderr.properties"), text })
+    Some(LogOverlay { path: runtime_dir.join("log4j-stderr.properties"), text })
 }

@@ -6,7 +6,10 @@ use super::Context;
 use crate::{
     advice,
     config::{Config, Format, Setting, variables},
-    deploy::{Site, yarn::rename_old_heap_sizes},
+    deploy::{
+        Site,
+        yarn::{nesting, rename_old_heap_sizes},
+    },
     flink::{Feature, Install, Manager, Mode, Release, Style},
     launch::{self, entrypoint},
     report::{Code, Diagnostic, Result, Severity},
@@ -89,6 +92,7 @@ impl Context {
             Vec::from_iter(self.options.settings.iter().chain(settings).map(Setting::entry));
         if self.mode() == Mode::Yarn {
             rename_old_heap_sizes(&mut given, config.release)?;
+            warnings.extend(nesting::rename_clashing(&mut given, config));
         }
         config.extend(given);
         // Defaults come last, since they fill in only what nothing has set.

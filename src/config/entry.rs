@@ -98,6 +98,13 @@ impl Entry {
         Place { origin: self.origin.clone(), text: format!("{} …", self.key) }
     }
 
+    /// This setting of a command line under another key. It is still shown as it was typed.
+    pub fn renamed(&self, key: &str, value: impl Into<String>) -> Entry {
+        let option = self.typed.as_ref().map_or("-D".into(), |typed| typed.option.clone());
+        let typed = Some(Typed { option, shown: Place::from(self).text, is_renamed: true });
+        Entry { typed, ..Entry::new(key, value, Origin::CommandLine) }
+    }
+
     pub fn set_to(&self, value: impl Into<String>) -> Edit {
         Edit::Set {
             key: self.key.clone(),

@@ -138,6 +138,13 @@ impl Config {
         entries.into_iter().for_each(|entry| self.push(entry));
     }
 
+    /// A copy with these settings laid over it.
+    pub fn with(&self, entries: &[Entry]) -> Config {
+        let mut merged = self.clone();
+        merged.extend(entries.iter().cloned());
+        merged
+    }
+
     /// Changes the values of the file's settings.
     pub fn rewrite_file(&mut self, rewrite: impl FnMut(&mut Entry) -> Result<()>) -> Result<()> {
         self.entries.iter_mut().filter(|entry| entry.origin.is_in_file()).try_for_each(rewrite)

@@ -129,6 +129,8 @@ keys! {
     CLASSPATHS = "pipeline.classpaths";
     EXECUTION_TARGET = "execution.target";
     YARN_APPLICATION_ID = "yarn.application.id";
+    HA_CLUSTER_ID = "high-availability.cluster-id" or "high-availability.zookeeper.path.namespace";
+    REST_TLS = "security.ssl.rest.enabled" or "security.ssl.enabled";
 }
 
 /// Together these name every address that a JobManager or a TaskManager listens on or connects to.

@@ -71,7 +71,10 @@ pub enum Feature {
     // Submitting to YARN
     YarnPerJob,
     RunApplicationAction,
+    YarnDetachedOption,
     YarnShipFilesKey,
+    /// With `-t yarn-session`, every patch release takes the application's id for the cluster's.
+    SessionGivesClusterId,
     RestoreModeOption,
     ClaimModeOption,
     PythonClientOption,
@@ -116,8 +119,9 @@ impl Feature {
             | ExecutionModeArgument
             | SqlClientJarArgument
             | RunsOnJava8 => until(LAST_1_X),
-            YarnPerJob | RunApplicationAction => until(LAST_1_X),
+            YarnPerJob | RunApplicationAction | YarnDetachedOption => until(LAST_1_X),
             YarnShipFilesKey => since((1, 12)),
+            SessionGivesClusterId => since((1, 13)),
             PythonClientOption => since((1, 14)),
             RestoreModeOption => since((1, 15)),
             PythonPathOption => since((1, 18)),

@@ -25,6 +25,6 @@ pub use facts::{Facts, Hadoop};
 pub use files::Files;
 pub use jvm::Jvm;
 pub use listening::Listening;
-pub use plan::Plan;
+pub use plan::{LogOverlay, Plan};
 pub use request::{Request, RoleArguments, Verb};
 pub use script_variables::is_set_by_scripts;

@@ -7,7 +7,7 @@ use super::{
     exports::{self, ScriptState},
     runtime_folder::RuntimeFolder,
     script_variables,
-    service::{Service, console_log::Overlay},
+    service::Service,
 };
 use crate::{
     base::Environment,
@@ -27,13 +27,15 @@ pub struct Plan {
     pub conf_dir: PathBuf,
     /// Holds `conf_dir` in a container, and is written just before the launch.
     pub runtime_folder: Option<RuntimeFolder>,
+    /// A folder for `--jars` that is the launcher's choice, and so the launcher's to empty.
+    pub artifacts_dir: Option<PathBuf>,
     pub files: Files,
     pub class_path: ClassPath,
     pub arguments: Vec<OsString>,
     /// Whether a foreground JVM writes to `.out` and `.err` files.
     pub redirects_output: bool,
-    /// With it, stdout alone goes to the `.out` file, and the log to stderr.
-    pub log_overlay: Option<Overlay>,
+    /// With it, a server's stdout alone goes to the `.out` file, and the log to stderr.
+    pub log_overlay: Option<LogOverlay>,
     pub service: Option<Service>,
     /// How many earlier `.out` files are kept.
     pub kept_logs: usize,
@@ -44,6 +46,14 @@ pub struct Plan {
     pub exported: Environment,
     /// The variables that only JVM options can see.
     pub(super) assigned: Environment,
+}
+
+/// A second log4j file. Its appenders replace those of the same names in the user's, which log4j
+/// goes on watching for changes.
+#[derive(Clone, Debug)]
+pub struct LogOverlay {
+    pub path: PathBuf,
+    pub text: String,
 }
 
 impl Plan {
@@ -69,6 +79,7 @@ impl Plan {
             java: facts.java.clone(),
             conf_dir: facts.conf_dir.clone(),
             runtime_folder: facts.runtime_folder.clone(),
+            artifacts_dir: facts.artifacts_dir.clone(),
             arguments: arguments::build(request, config, facts, jvm.memory.as_ref(), &class_path)?,
             redirects_output: redirect.is_some_and(|value| value == "true")
                 && release.has(Feature::OutputRedirect)
@@ -87,7 +98,7 @@ impl Plan {
         })
     }
 
-    pub fn part_stdout_from_log(&mut self, overlay: Overlay) {
+    pub fn part_stdout_from_log(&mut self, overlay: LogOverlay) {
         // Crash reports and thread dumps stay with the log.
         self.jvm.added.push("-XX:+DisplayVMOutputToStderr".into());
         self.log_overlay = Some(overlay);

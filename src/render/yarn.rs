@@ -22,7 +22,7 @@ pub enum ArgumentFormat {
     Lines,
     /// A NUL after each argument, for `xargs -0`
     Null,
-    /// An object, with the predicted containers
+    /// An object, with the predicted containers and the warnings
     Json,
 }
 
@@ -52,6 +52,7 @@ pub fn arguments(submission: &Submission, format: ArgumentFormat) -> Result<Vec<
                 "script": submission.client.script(),
                 "arguments": words.ok_or_else(|| unfit("is not UTF-8"))?,
                 "containers": submission.containers,
+                "warnings": submission.warnings,
             });
             format!("{report:#}\n").into_bytes()
         }
@@ -93,8 +94,7 @@ pub fn containers(containers: &Containers) -> String {
     lines.push(paint(BOLD, row("total", total)));
     lines.push(format!("  TaskManagers = parallelism {parallelism} / slots {slots}, rounded up"));
     lines.push(match &scheduler.site_file {
-        Some(file) if scheduler.defaults_hold => format!("  read from {}", printable(file)),
-        Some(file) => format!("  read from {}, without the files it includes", printable(file)),
+        Some(file) => format!("  read from {}", printable(file)),
         None => {
             format!("  no {SITE_FILE} found, so these are Hadoop's defaults; set HADOOP_CONF_DIR")
         }

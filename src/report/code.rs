@@ -29,6 +29,7 @@ codes! {
         NettyUnsupported, NettyOverridden, NettyNoReflection, BadProperties, UnsetVariable,
         UnusedLimit, UnwritableValue, YarnRounding, YarnMemoryLimit, YarnVcoresLimit, YarnSite,
         YarnTarget, YarnQuoting, TwoFlinks, UnknownRelease, YarnSecret, LimitAboveMachine, NewlyRead,
+        YarnNestedKey, YarnVirtualMemory,
     ;
     others:
         Usage, Io, NoFlink, NoJar, NoPlugin, NoHadoop, Sized, BadHost, BadPlan, TotalTooSmall,
@@ -37,7 +38,7 @@ codes! {
         LogDir, RuntimeFolder, StartTimeout, StartFailed, StartUnconfirmed, StopFailed,
         NoJobmanager, OtherFlink, OtherPidFile, HiddenProcess, BinFolder, ModifiedScript, NoScripts,
         WouldDiffer, NoOriginal, CacheFolder, Interrupted, WarmFailed, MissingSetting, NoJob,
-        UnitAccess, UnwritableFolder, RunByUnit,
+        UnitAccess, UnwritableFolder, RunByUnit, YarnJobUnknown, AssumedSize,
 }
 
 impl fmt::Display for Code {

@@ -75,7 +75,7 @@ fn no_error_repeats_a_secret() {
         "yarn args --target @",
         "yarn args -m @",
         "yarn args -ytm @",
-        "yarn args -ynm a -ynm @",
+        "yarn args -ynm a -ynm @ -p 0",
     ];
     for line in lines {
         for word in ["db.password=hunter2", "mysql://u:hunter2@h"] {

@@ -7,12 +7,11 @@ use std::{
 
 use flink_launcher::{
     config::{Config, Format},
-    deploy::{Deployment, Site, yarn::Scheduler},
-    flink::Release,
-    launch::yarn::{Submission, parse_line},
+    flink::{Mode, Release},
+    launch::yarn::{Lookups, Submission, Submitter, TypedLine},
 };
 
-use crate::support::{RELEASES, Sandbox, snapshot};
+use crate::support::{RELEASES, Sandbox, assumed_site, snapshot};
 
 fn words(line: &str) -> Vec<String> {
     shlex::split(line).unwrap()
@@ -98,12 +97,14 @@ fn lines_that_cannot_work_start_nothing() {
     let sandbox = Sandbox::fake("1.20.5");
     sandbox.add_config(&format!("yarn.properties-file.location: {}", sandbox.root.display()));
     let lines = [
-        "yarn submit -ytm 2g -D taskmanager.memory.process.size=4g job.jar",
-        "-D parallelism.default=2 yarn submit -p 4 job.jar",
-        "yarn submit -yD s3.secret-key=one -D s3.secret-key=two job.jar",
-        "yarn submit --target application -m yarn-cluster job.jar",
-        "yarn submit -m yarn-cluster -t yarn-per-job -yid application_1_0001 job.jar",
-        "yarn submit -d -Dexecution.attached=true job.jar",
+        "yarn submit flink run-application -t yarn-per-job job.jar",
+        "yarn submit flink list",
+        "yarn submit flink stop -p s3://savepoints 0123",
+        "yarn submit bin/sql-client.sh -f query.sql",
+        "yarn submit -ytm 2g ' #' the TaskManagers",
+        "yarn submit -ynm my job job.jar",
+        "yarn submit yarn-session.sh -d job.jar",
+        "yarn submit yarn-session.sh -id application_1_0001",
         "yarn submit -t kubernetes-application job.jar",
         "yarn submit -m host:8081 job.jar",
         "yarn submit -ymt 2g job.jar",
@@ -125,6 +126,99 @@ fn lines_that_cannot_work_start_nothing() {
     ];
     snapshot!("yarn-refused-lines", transcripts(&sandbox, &lines));
     assert!(!sandbox.root.join("jdk/bin/java.args").exists());
+}
+
+/// The warnings of `yarn args`, and what it prints but for the settings that it always adds.
+fn outcome(sandbox: &Sandbox, line: &str) -> String {
+    let said = transcripts(sandbox, &[&format!("yarn args --format lines {line}")]);
+    let said = said.split("YARN containers").next().unwrap().replace("-yD\n", "-yD ");
+    let is_routine = |line: &&str| {
+        ["containerized.", "size=1728m", "size=1600m", "Slots=1"].iter().any(|s| line.contains(s))
+    };
+    String::from_iter(said.lines().filter(|line| !is_routine(line)).map(|line| format!("{line}\n")))
+}
+
+#[test]
+fn of_two_rivals_flinks_choice_holds_and_the_loser_is_named() {
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.add_config("yarn.ship-files: [/a, /b]");
+    let lines = [
+        "-t yarn-application -Dyarn.application.name=a -ynm b job.jar",
+        "-m yarn-cluster -ys 3 -yD taskmanager.numberOfTaskSlots=4 job.jar",
+        "-m yarn-cluster -yD env.java.opts=-Da=1 -yD env.java.opts=-Db=2 -yD a b job.jar",
+        "-Dparallelism.default=2 -p 4 -d -Dexecution.attached=true job.jar",
+        "-m yarn-cluster -t yarn-per-job -yid application_1_0001 job.jar",
+        "-yt /c -n -Dpipeline.jars=file:/other.jar job.jar",
+        "flink-yarn-session -n 2 -t /c -s 2 -d",
+    ];
+    snapshot!("yarn-rivals", lines.map(|line| outcome(&sandbox, line)).join("\n"));
+    let said =
+        sandbox.run(&["yarn", "submit", "-yDa.password=hush", "-Da.password=hush2", "a.jar"]);
+    assert!(said.contains("has no effect") && !said.contains("hush"), "{said}");
+}
+
+#[test]
+fn a_key_that_begins_another_is_renamed_or_refused() {
+    let sandbox = Sandbox::fake("1.20.5");
+    sandbox.add_config("launcher.netty.allocator: unpooled\nenv.java.opts: -Dmine=1");
+    let on_the_line = "-Dstate.backend=rocksdb -Dstate.backend.incremental=true \
+        -Dhigh-availability=zookeeper -Dhigh-availability.zookeeper.quorum=a:2181 job.jar";
+    let mut shown = vec![outcome(&sandbox, on_the_line)];
+    assert!(arguments(&sandbox, "").iter().any(|word| word.contains("JAVA_TOOL_OPTIONS=-Dorg")));
+    sandbox.add_config("restart-strategy: fixed-delay");
+    let attempts = "-Drestart-strategy.fixed-delay.attempts=3";
+    shown.push(outcome(&sandbox, &format!("{attempts} job.jar")));
+    snapshot!("yarn-nested-keys", shown.join("\n"));
+    let checked = sandbox.run(&["check", "--mode", "yarn", attempts]);
+    assert!(checked.starts_with("exit 78") && checked.contains("[yarn-nested-key]"), "{checked}");
+    // A job for a session is not written as YAML.
+    arguments(&sandbox, &format!("-yid application_1_0001 {attempts} job.jar"));
+    sandbox.config(sandbox.read("flink/conf/config.yaml").replace("strategy:", "strategy.type:"));
+    arguments(&sandbox, attempts);
+}
+
+#[test]
+fn a_job_argument_that_flink_would_cut_is_refused() {
+    let line = "job.jar --color '#fff' --later";
+    assert!(arguments(&Sandbox::fake("1.20.5"), line).contains(&"#fff".into()));
+    let sandbox = Sandbox::fake("1.18.1");
+    snapshot!("yarn-cut-argument", outcome(&sandbox, line));
+    arguments(&sandbox, &format!("--target per-job {line}"));
+}
+
+#[test]
+fn without_a_flink_the_shipped_size_is_assumed_and_not_passed() {
+    let sandbox = Sandbox::fake("2.3.0");
+    let mut command = sandbox.launcher(&["--json", "yarn", "args", "-ytm", "4g"]);
+    let report = sandbox.succeed(command.env_remove("FLINK_HOME"));
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(report["containers"]["jobmanager"]["requested_mib"], 1600);
+    assert_eq!(report["warnings"][0]["code"], "assumed-size");
+    let passed = report["arguments"].to_string();
+    assert!(passed.contains("process.size=4g"), "{passed}");
+    assert!(!passed.contains("jobmanager.memory") && !passed.contains("Slots"), "{passed}");
+}
+
+#[test]
+fn a_submit_in_json_keeps_the_clients_output_on_stderr() {
+    let sandbox = Sandbox::fake("1.20.5");
+    let client = sandbox.program(
+        "client",
+        "#!/bin/sh\necho \"Found Web Interface node:4711 of application 'application_1_0002'.\"\n\
+         echo 'Job has been submitted with JobID 0123'\necho 'it failed' >&2\nexit 7\n",
+    );
+    let sandbox = sandbox.with_java(&client);
+    let line = ["--json", "yarn", "submit", "-t", "yarn-per-job", "-yn", "2", "job.jar"];
+    let output = sandbox.launcher(&line).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((output.status.code(), &report["exit_code"]), (Some(7), &7.into()));
+    assert_eq!(report["application_id"], "application_1_0002");
+    assert_eq!(
+        (&report["job_id"], &report["web_url"]),
+        (&"0123".into(), &"http://node:4711".into())
+    );
+    assert_eq!(report["warnings"][0]["code"], "yarn-obsolete-option");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("JobID 0123\nit failed"));
 }
 
 #[test]
@@ -159,6 +253,18 @@ fn a_job_goes_to_the_last_session() {
         ["run", "-t", "yarn-session", "-Dyarn.application.id=application_1_0007", "job.jar"]
     );
     assert!(submitted(&sandbox, "--target session")[0].ends_with("FlinkYarnSessionCli"));
+
+    let note = |pairs| format!("applicationID=application_1_0007\ndynamicPropertiesString={pairs}");
+    sandbox.write(&format!(".yarn-properties-{user}"), note(r"a\=x\:y@@b\=1"));
+    assert_eq!(submitted(&sandbox, "flink run -Db=2 job.jar")[4..6], ["-Db=2", "-Da=x:y"]);
+    // Its secrets never become arguments: Flink fetches them itself, or a warning tells.
+    sandbox.write(&format!(".yarn-properties-{user}"), note(r"a\=1@@s3.secret-key\=hush"));
+    assert_eq!(
+        submitted(&sandbox, "--target session -p 2 job.jar")[1..],
+        ["run", "-p", "2", "job.jar"]
+    );
+    let said = outcome(&sandbox, "--target session -Db=2 job.jar");
+    assert!(said.contains("the session's s3.secret-key") && !said.contains("hush"), "{said}");
 }
 
 #[test]
@@ -244,8 +350,10 @@ fn a_translated_line_translates_to_itself() {
     let sizes = b"jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 2g";
     let config = Config::parse(release, Format::Standard, "config.yaml", sizes).unwrap();
     let translate = |words: &[OsString]| {
-        let site = Site::new(Deployment::Yarn(Scheduler::read(None, &config)?.into()));
-        Submission::new(&parse_line(words, |_| None)?, &config, &site).map(|done| done.arguments)
+        let site = &assumed_site(Mode::Yarn);
+        let submitter = Submitter { file: &config, site, last_session: &|| None, has_flink: true };
+        let line = TypedLine::parse(words, Lookups { is_file: |_| true, ..Lookups::default() })?;
+        Submission::new(&line, &submitter).map(|done| done.arguments)
     };
     let sorted = |mut words: Vec<OsString>| {
         words.sort();

@@ -6,7 +6,7 @@ use flink_launcher::{
     config::{Config, Format},
     deploy::{
         Deployment, Site, evaluate,
-        yarn::{Scheduler, SiteFile},
+        yarn::{Scheduler, SiteFiles},
     },
     flink::{Manager, Release, keys},
     memory::Memory,
@@ -33,7 +33,8 @@ fn with_site(properties: &[(&str, &str)]) -> Sandbox {
 
 fn scheduler(xml: &str) -> Scheduler {
     let config = Config::empty(Release::NEWEST, Format::Standard);
-    Scheduler::read(Some(&SiteFile::parse("site", xml.as_bytes()).unwrap()), &config).unwrap()
+    let files = SiteFiles::read(&["site".into()], &Default::default(), &|_| Ok(xml.into()));
+    Scheduler::read(&files.unwrap(), &config).unwrap()
 }
 
 #[test]
@@ -100,7 +101,11 @@ fn waste_is_shown_and_can_be_filled() {
 
 #[test]
 fn a_request_above_the_maximum_is_not_submitted() {
-    let sandbox = with_site(&[(MAXIMUM, "4096"), ("yarn.nodemanager.resource.memory-mb", "3000")]);
+    let sandbox = with_site(&[
+        (MAXIMUM, "4096"),
+        ("yarn.nodemanager.resource.memory-mb", "3000"),
+        ("yarn.scheduler.maximum-allocation-vcores", "4"),
+    ]);
     let lines = [
         "yarn submit -ytm 4097 job.jar",
         "yarn submit -yjm 8g job.jar",
@@ -114,6 +119,62 @@ fn a_request_above_the_maximum_is_not_submitted() {
     assert!(!sandbox.root.join("jdk/bin/java.args").exists());
     arguments(&sandbox, "-ys 8 -Dyarn.containers.vcores=4");
     arguments(&sandbox, &format!("-ytm 5g -Dflink.{MAXIMUM}=5120"));
+}
+
+#[test]
+fn only_a_maximum_that_was_read_refuses() {
+    let sandbox = with_site(&[("yarn.resourcemanager.hostname", "master")]);
+    let exit_of = |line: &str| sandbox.launcher(&["yarn", "args", line]).output().unwrap().status;
+    assert!(exit_of("-ytm=16g").success() && exit_of("-ys=8").success());
+    let stronger = "yarn.resource-types.memory-mb.maximum-allocation";
+    sandbox.write("hadoop/yarn-site.xml", site_xml(&[(MAXIMUM, "4096")]));
+    sandbox.write("hadoop/resource-types.xml", site_xml(&[(stronger, "20480")]));
+    assert!(exit_of("-ytm=20g").success());
+    let said = sandbox.run(&["yarn", "args", "-ytm=21g"]);
+    assert!(said.starts_with("exit 78") && said.contains("resource-types.xml:2"), "{said}");
+}
+
+#[test]
+fn variables_and_included_files_count() {
+    let sandbox = with_site(&[]);
+    let include =
+        |file| format!("<xi:include xmlns:xi='http://www.w3.org/2001/XInclude' href='{file}'");
+    sandbox.write("hadoop/core-site.xml", site_xml(&[("of.core", "5000")]));
+    let maximum = |value: &str, variable: Option<&str>| {
+        sandbox.write("hadoop/more/limits.xml", site_xml(&[(MAXIMUM, value)]));
+        let site = format!(
+            "<configuration>{}><xi:fallback/></xi:include>{}/></configuration>",
+            include("gone.xml"),
+            include("more/limits.xml")
+        );
+        sandbox.write("hadoop/yarn-site.xml", site);
+        let mut command = sandbox.launcher(&["--json", "yarn", "args"]);
+        let report = sandbox.succeed(command.envs(variable.map(|value| ("MOST", value))));
+        let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+        report["containers"]["scheduler"]["maximum_mib"]["value"].as_u64().unwrap()
+    };
+    assert_eq!(maximum("${env.MOST}", Some("3000")), 3000);
+    assert_eq!(maximum("${env.MOST:-4000}", Some("")), 4000);
+    assert_eq!(maximum("${env.MOST-${of.core}}", None), 5000);
+    // The ResourceManager may have the variable.
+    assert_eq!(maximum("${env.MOST}", None), 8192);
+    sandbox.write("hadoop/yarn-site.xml", format!("<a>{}/></a>", include("yarn-site.xml")));
+    assert!(sandbox.run(&["yarn", "args"]).contains("over 100 included files"));
+}
+
+#[test]
+fn a_kill_for_virtual_memory_is_foretold() {
+    let warns = |sandbox: &Sandbox, line| transcripts(sandbox, &[line]).contains("virtual memory");
+    let sandbox = with_site(&[]);
+    assert!(!warns(&sandbox, "yarn args -yjm 1024"));
+    sandbox.write("jdk/release", "JAVA_VERSION=\"1.8.0_412\"\n");
+    snapshot!("yarn-virtual-memory", transcripts(&sandbox, &["yarn args -yjm 1024"]));
+    assert!(!warns(&sandbox, "yarn args -yjm 2g"));
+    sandbox.write(
+        "hadoop/yarn-site.xml",
+        site_xml(&[("yarn.nodemanager.vmem-check-enabled", "false")]),
+    );
+    assert!(!warns(&sandbox, "yarn args -yjm 1024"));
 }
 
 #[test]
@@ -177,7 +238,8 @@ fn filling_gives_flink_the_whole_container_however_it_is_sized() {
 
 #[test]
 fn explain_and_check_report_the_containers() {
-    let sandbox = with_site(&[FAIR, ("yarn.scheduler.increment-allocation-mb", "512")]);
+    let increment = ("yarn.scheduler.increment-allocation-mb", "512");
+    let sandbox = with_site(&[FAIR, increment, (MAXIMUM, "8192")]);
     sandbox.add_config(
         "parallelism.default: 5\ntaskmanager.numberOfTaskSlots: 2\n\
          env.java.opts.taskmanager: -XX:OnError=\"kill -9 %p\"\n\

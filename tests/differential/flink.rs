@@ -1,4 +1,4 @@
-//! Real Flink's answers, from `tests/java/MemoryOracle.java`.
+//! Real Flink's answers, from the oracles in `tests/java`.
 
 use std::{collections::HashMap, fs};
 
@@ -11,10 +11,11 @@ pub type Answer = Result<String, String>;
 
 pub struct Flink {
     pub release: Release,
-    class_path: String,
+    version: String,
+    jars: String,
 }
 
-fn script(name: &str, arguments: &[&str]) -> String {
+pub fn script(name: &str, arguments: &[&str]) -> String {
     let script = format!("{}/scripts/{name}", env!("CARGO_MANIFEST_DIR"));
     duct::cmd(script, arguments).read().unwrap()
 }
@@ -27,9 +28,8 @@ impl Flink {
             .map(Result::unwrap)
             .find_map(|jar| Some((Release::from_jar_name(jar.file_name().to_str()?)?, jar.path())))
             .unwrap();
-        let oracle = script("build-java", &[version, "MemoryOracle"]);
-        let class_path = format!("{oracle}:{home}/bin/bash-java-utils.jar:{}", dist_jar.display());
-        Flink { release, class_path }
+        let jars = format!("{home}/bin/bash-java-utils.jar:{}", dist_jar.display());
+        Flink { release, version: version.into(), jars }
     }
 
     pub fn answer(&self, cases: &[Case]) -> Vec<Answer> {
@@ -51,31 +51,44 @@ impl Flink {
             }
             questions.push('\n');
         }
-        let output = duct::cmd!(
-            format!("{}/bin/java", script("fetch-jdk", &["17"])),
+        let read = |line: String| match line.strip_prefix("refused ") {
+            Some(reason) => Err(reason.into()),
+            None => Ok(line.trim_end().into()),
+        };
+        let oracle = script("build-java", &[&self.version, "MemoryOracle"]);
+        self.ask("MemoryOracle", &oracle, &[], questions, cases.len())
+            .into_iter()
+            .map(read)
+            .collect()
+    }
+
+    /// The `count` lines that the class `oracle` answers with.
+    pub fn ask(
+        &self,
+        oracle: &str,
+        class_path: &str,
+        options: &[String],
+        questions: String,
+        count: usize,
+    ) -> Vec<String> {
+        let mut arguments = vec![
             "-Xmx256m",
             "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1",
             "--add-opens=java.base/java.util=ALL-UNNAMED",
+            "-Dfile.encoding=UTF-8",
             // Without its configuration, log4j spends no time on Flink's reports.
             "-Dlog4j.configurationFile=absent.properties",
-            "-classpath",
-            &self.class_path,
-            "MemoryOracle"
-        )
-        .full_env(HashMap::<String, String>::new())
-        .stdin_bytes(questions)
-        .stdout_capture()
-        .stderr_capture()
-        .unchecked()
-        .run()
-        .unwrap();
-        let read = |line: &str| match line.strip_prefix("refused ") {
-            Some(reason) => Err(reason.into()),
-            None => Ok(line.trim_end().into()),
-        };
-        let answers: Vec<_> = String::from_utf8_lossy(&output.stdout).lines().map(read).collect();
-        assert_eq!(answers.len(), cases.len(), "{}", String::from_utf8_lossy(&output.stderr));
+        ];
+        let class_path = format!("{class_path}:{}", self.jars);
+        arguments.extend(options.iter().map(String::as_str));
+        arguments.extend(["-classpath", &class_path, oracle]);
+        let java = duct::cmd(format!("{}/bin/java", script("fetch-jdk", &["17"])), arguments);
+        let java = java.full_env(HashMap::<String, String>::new()).stdin_bytes(questions);
+        let output = java.stdout_capture().stderr_capture().unchecked().run().unwrap();
+        let answers =
+            Vec::from_iter(String::from_utf8_lossy(&output.stdout).lines().map(String::from));
+        assert_eq!(answers.len(), count, "{}", String::from_utf8_lossy(&output.stderr));
         answers
     }
 }

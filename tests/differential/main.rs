@@ -1,4 +1,5 @@
-//! The memory model against real Flink's own classes, on generated configurations.
+//! The memory model against real Flink's own classes, on generated configurations. `submit` does
+//! the same for lines to YARN.
 
 mod advice;
 mod case;
@@ -6,6 +7,7 @@ mod flink;
 mod generate;
 #[path = "../support/site.rs"]
 mod site;
+mod submit;
 
 use case::Case;
 use flink::{Answer, Flink};

@@ -127,16 +127,21 @@ fn jvm_options(bytes: &[u8]) {
 fn submit_line(bytes: &[u8]) {
     let words: Vec<_> =
         bytes.split(|byte| *byte == b' ').map(|word| OsStr::from_bytes(word).into()).collect();
-    let Ok(line) = yarn::parse_line(&words, |_| None) else { return };
+    let Ok(line) = yarn::TypedLine::parse(&words, Default::default()) else { return };
     // After `-a`, the client's options may stand among the job's, and its value may be attached.
     let mut typed = words.iter();
-    assert!(
-        line.job.iter().all(|kept| typed.any(|word| word.as_bytes().ends_with(kept.as_bytes())))
-    );
+    assert!(line.job.iter().all(|kept| {
+        let unquoted = |word: &OsString| word.as_bytes().strip_suffix(b"\"").map(<[u8]>::to_vec);
+        let ends = |word: &[u8]| word.ends_with(kept.as_bytes());
+        typed.any(|word| ends(word.as_bytes()) || unquoted(word).is_some_and(|word| ends(&word)))
+    }));
     let sizes = b"jobmanager.memory.process.size: 1g\ntaskmanager.memory.process.size: 2g";
     let config = Config::parse(release(), Format::Standard, "file", sizes).unwrap();
-    let site = Site::new(Deployment::Yarn(Scheduler::read(None, &config).unwrap().into()));
-    let _ = yarn::Submission::new(&line, &config, &site);
+    let scheduler = Scheduler::read(&Default::default(), &config).unwrap();
+    let site = &Site::new(Deployment::Yarn(scheduler.into()));
+    let submitter =
+        yarn::Submitter { file: &config, site, last_session: &|| None, has_flink: true };
+    let _ = yarn::Submission::new(&line, &submitter);
 }
 
 fn cgroup_files(text: &str) {

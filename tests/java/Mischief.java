@@ -1,7 +1,10 @@
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.runtime.entrypoint.ClusterEntrypoint;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.FatalExitExceptionHandler;
 
@@ -9,12 +12,32 @@ import org.apache.flink.util.FatalExitExceptionHandler;
 public class Mischief {
     public static void main(String[] args) throws Exception {
         String kind = args[0];
-        if (kind.equals("throw-in-main")) {
-            throw new IllegalStateException("no job today");
+        if (kind.equals("fatal-in-jobmanager")) {
+            entrypoint().onFatalError(new IllegalStateException(kind));
         }
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
         env.fromElements(kind).map(Mischief::commit).print();
         env.execute(kind);
+    }
+
+    /** Only its shutdown hook leads from a job's code to the JobManager that runs it. */
+    static ClusterEntrypoint entrypoint() throws Exception {
+        Map<?, ?> hooks = (Map<?, ?>) read(Class.forName("java.lang.ApplicationShutdownHooks").getDeclaredField("hooks"), null);
+        for (Object hook : hooks.keySet()) {
+            Object held = read(Thread.class.getDeclaredField("target"), hook);
+            while (held != null && held.getClass().isSynthetic() && held.getClass().getDeclaredFields().length > 0) {
+                held = read(held.getClass().getDeclaredFields()[0], held);
+            }
+            if (held instanceof ClusterEntrypoint) {
+                return (ClusterEntrypoint) held;
+            }
+        }
+        throw new IllegalStateException("this is no JobManager");
+    }
+
+    static Object read(Field field, Object owner) throws Exception {
+        field.setAccessible(true);
+        return field.get(owner);
     }
 
     static String commit(String kind) throws Exception {

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, Yarn, fetched};
+use crate::support::{Hdfs, Sandbox, Yarn, fetched, get_json, start_zookeeper, wait_for};
 
 const CAPACITY: &[(&str, &str)] = &[];
 const FAIR: &[(&str, &str)] = &[
@@ -57,6 +57,14 @@ impl Site {
         self.sandbox.succeed(&mut self.yarn.launcher(&self.sandbox, &arguments.concat()))
     }
 
+    #[track_caller]
+    fn submit_in_json(&self, arguments: &[&[&str]]) -> Value {
+        let line = [&["--json", "yarn", "submit"], &*arguments.concat()];
+        let report: Value = serde_json::from_str(&self.run(&line)).unwrap();
+        assert_eq!(report["application_id"], self.yarn.application(NAME)["id"]);
+        report
+    }
+
     /// Submits the job with options in every style at once, and waits for it to finish.
     fn submit(&self, options: &[&str]) {
         let mixed = ["-yjm", "700", SETTINGS[1], "-yD", &SETTINGS[2][2..], "-p", "3", "-ynm", NAME];
@@ -88,6 +96,25 @@ impl Site {
         }
         containers.iter().map(|container| container.granted_mib).collect()
     }
+}
+
+/// What the cluster of a JSON report answers.
+#[track_caller]
+fn rest(report: &Value, path: &str) -> Value {
+    let port = report["web_url"].as_str().unwrap().rsplit(':').next().unwrap().parse().unwrap();
+    wait_for(path, || get_json(port, path))
+}
+
+fn setting(report: &Value, key: &str) -> Value {
+    let all = rest(report, "/jobmanager/config");
+    let found = all.as_array().unwrap().iter().find(|setting| setting["key"] == key);
+    found.unwrap_or_else(|| panic!("no {key} in {all}"))["value"].clone()
+}
+
+fn wait_until_running(report: &Value) {
+    let job = format!("/jobs/{}", report["job_id"].as_str().unwrap());
+    let is_running = |job: Value| (job["vertices"][0]["status"] == "RUNNING").then_some(());
+    wait_for("the job", || is_running(rest(report, &job)));
 }
 
 fn predicted_options(report: &Value, role: &str) -> Value {
@@ -133,10 +160,23 @@ fn flink_1_20_by_application() {
 #[ignore = "one more YARN cluster; run with scripts/test --ignored"]
 fn flink_2_3_by_session() {
     let site = Site::new("2.3.0", 17, CAPACITY);
-    site.run(&[&["yarn", "submit", "--target", "session", "-d", "-nm", NAME], &SETTINGS]);
-    let output = site.run(&[&["yarn", "submit", "--target", "session", "-p", "3", &site.jar]]);
-    assert!(output.contains("has finished"), "{output}");
+    let session = ["flink-yarn-session", "-d", "-nm", NAME, "-Dpipeline.name=of the session"];
+    let session = site.submit_in_json(&[&session, &SETTINGS]);
+    let job = site.submit_in_json(&[&["flink", "run", "-p", "3", &site.jar]]);
     assert_eq!(site.granted_as_predicted(&[]), [1024, 2048, 2048]);
+    let job = rest(&session, &format!("/jobs/{}/config", job["job_id"].as_str().unwrap()));
+    assert_eq!(job["execution-config"]["job-parallelism"], 3);
+
+    let gateway = fetched("fetch-gateway", &["2.3.0"]);
+    let link = site.sandbox.home.join("opt").join(gateway.file_name().unwrap());
+    std::os::unix::fs::symlink(&gateway, link).unwrap();
+    let query = site.sandbox.write(
+        "query.sql",
+        "SET 'table.dml-sync' = 'true';\nCREATE TABLE sink (n INT) WITH ('connector' = 'blackhole');\n\
+         INSERT INTO sink VALUES (1), (2);\n",
+    );
+    site.run(&[&["sql-client", "-f", query.to_str().unwrap()]]);
+    assert_eq!(rest(&session, "/overview")["jobs-finished"], 2);
 }
 
 #[test]
@@ -159,4 +199,90 @@ fn netty_options_arrive_beside_a_secret_that_stays_in_the_file() {
         assert!(has("allocator.type=unpooled") && has("Tiered"), "{container:#?}");
         assert!(container.script.contains("-Dpassword=hush"));
     }
+}
+
+#[test]
+#[ignore = "one more YARN cluster; run with scripts/test --ignored"]
+fn keys_that_begin_other_keys_all_arrive() {
+    let site = Site::new("1.20.5", 17, CAPACITY);
+    let (_zookeeper, quorum) = start_zookeeper(&site.sandbox);
+    let storage = format!("file://{}/storage", site.sandbox.root.display());
+    // As typed, and the key that the cluster has it under.
+    let settings = [
+        ("state.backend", "rocksdb", "state.backend.type"),
+        ("state.backend.incremental", "true", ""),
+        ("restart-strategy", "fixed-delay", "restart-strategy.type"),
+        ("restart-strategy.fixed-delay.attempts", "7", ""),
+        ("high-availability", "zookeeper", "high-availability.type"),
+        ("high-availability.zookeeper.quorum", &quorum, ""),
+        ("high-availability.storageDir", &storage, ""),
+        ("execution.checkpointing.interval", "1h", ""),
+    ];
+    let pairs = settings.map(|(key, value, _)| format!("-D{key}={value}"));
+    let jar = fetched("build-java", &["1.20.5", "EndlessJob"]);
+    let end = ["-Denv.java.opts=-Dmine=1", "-ynm", NAME, jar.to_str().unwrap()];
+    let report = site.submit_in_json(&[&pairs.each_ref().map(String::as_str), &end]);
+    wait_until_running(&report);
+    for (key, value, renamed) in settings {
+        assert_eq!(setting(&report, if renamed.is_empty() { key } else { renamed }), value);
+    }
+    let job = format!("/jobs/{}", report["job_id"].as_str().unwrap());
+    let backend = &rest(&report, &format!("{job}/checkpoints/config"))["state_backend"];
+    assert_eq!(backend, "EmbeddedRocksDBStateBackend");
+    let options = &site.yarn.containers(NAME)[1].jvm_options;
+    assert!(options.contains(&"-Dmine=1".into()) && options.contains(&ARRIVING[0].into()));
+}
+
+#[test]
+#[ignore = "one more YARN cluster; run with scripts/test --ignored"]
+fn netty_options_arrive_beside_the_old_key_of_the_file() {
+    let site = Site::new("1.20.5", 17, CAPACITY);
+    let config = std::fs::read_to_string(&site.sandbox.config_file).unwrap();
+    let config = config.replace("    opts:\n      all:", "    opts:");
+    let kept = config.lines().filter(|line| !line.starts_with("env.java.opts."));
+    site.sandbox.config(String::from_iter(kept.map(|line| format!("{line}\n"))));
+    let jar = fetched("build-java", &["1.20.5", "EndlessJob"]);
+    let report =
+        site.submit_in_json(&[&["-t", "yarn-per-job", "-d", "-ynm", NAME, jar.to_str().unwrap()]]);
+    wait_until_running(&report);
+    assert!(setting(&report, "env.java.opts").as_str().unwrap().contains("--add-opens"));
+    for container in site.yarn.containers(NAME) {
+        let has = |part| container.jvm_options.iter().any(|option| option.contains(part));
+        assert!(has("allocator.type=unpooled") && has("--add-opens"), "{container:#?}");
+    }
+}
+
+#[test]
+#[ignore = "one more YARN cluster; run with scripts/test --ignored"]
+fn flink_2_3_by_application_from_hdfs() {
+    let site = Site::new("2.3.0", 17, CAPACITY);
+    let hdfs = Hdfs::start(&site.sandbox);
+    site.yarn.use_file_system(&hdfs.url);
+    site.submit(&[&format!("-Dyarn.staging-directory={}/staging", hdfs.url)]);
+    assert_eq!(site.granted_as_predicted(&[]), [1024, 2048, 2048]);
+    assert!(hdfs.files_created() > 5);
+}
+
+#[test]
+#[ignore = "one more YARN cluster; run with scripts/test --ignored"]
+fn a_kill_for_virtual_memory_is_foretold_and_its_fix_works() {
+    let check = [
+        ("yarn.nodemanager.vmem-check-enabled", "true"),
+        ("yarn.scheduler.minimum-allocation-mb", "256"),
+        ("yarn.nodemanager.resource-monitor.interval-ms", "200"),
+    ];
+    let site = Site::new("1.13.6", 8, &check);
+    let submit = |size: &str, name: &str| {
+        let line = ["--json", "yarn", "submit", "-yjm", size, "-ynm", name, &site.jar];
+        let output = site.yarn.launcher(&site.sandbox, &line).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let warnings = report["warnings"].as_array().unwrap();
+        warnings.iter().find(|warning| warning["code"] == "yarn-virtual-memory").cloned()
+    };
+    let warning = submit("768", "small").unwrap();
+    assert_eq!(site.yarn.final_status("small"), "FAILED");
+    let why = site.yarn.application("small")["diagnostics"].to_string();
+    assert!(why.contains("beyond the 'VIRTUAL' memory limit"), "{why}");
+    assert_eq!(submit(warning["fix"]["edits"][0]["value"].as_str().unwrap(), "fixed"), None);
+    assert_eq!(site.yarn.final_status("fixed"), "SUCCEEDED");
 }

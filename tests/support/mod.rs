@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, unused_macros)] // Each binary uses a part.
 
 mod cluster;
+mod hadoop;
 mod sandbox;
 mod site;
 mod yarn;
@@ -13,10 +14,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use cluster::{Cluster, Running, free_port};
+pub use cluster::{Cluster, Running, free_port, get_json};
+pub use hadoop::{Hdfs, site_xml, start_zookeeper};
 pub use sandbox::{Recorded, Sandbox};
-pub use site::open_site;
-pub use yarn::{Yarn, site_xml};
+pub use site::{assumed_site, open_site};
+pub use yarn::Yarn;
 
 /// One release of each line, as `scripts/fetch-flink` fetches it.
 pub const RELEASES: [&str; 14] = [

@@ -1,25 +1,15 @@
-//! A real YARN ResourceManager and NodeManager on loopback, with the local file system.
+//! A real YARN ResourceManager and NodeManager on loopback.
 
 use std::{fs, path::PathBuf, process::Command};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Running, Sandbox, fetched, free_port, wait_for};
-
-pub fn site_xml<K: AsRef<str>, V: AsRef<str>>(properties: &[(K, V)]) -> String {
-    let line = |(name, value): &(K, V)| {
-        let (name, value) = (name.as_ref(), value.as_ref());
-        format!("  <property><name>{name}</name><value>{value}</value></property>\n")
-    };
-    format!("<configuration>\n{}</configuration>\n", String::from_iter(properties.iter().map(line)))
-}
-
-const LOG_SETTINGS: &str = "\
-log4j.rootLogger=INFO,console
-log4j.appender.console=org.apache.log4j.ConsoleAppender
-log4j.appender.console.layout=org.apache.log4j.SimpleLayout
-";
+use super::{
+    Running, Sandbox, fetched, free_port,
+    hadoop::{server, site_xml},
+    wait_for,
+};
 
 pub struct Yarn {
     resource_manager: Running,
@@ -83,18 +73,10 @@ impl Yarn {
         let conf = folder.path().join("conf");
         fs::create_dir(&conf).unwrap();
         fs::write(conf.join("yarn-site.xml"), site_xml(&site)).unwrap();
-        fs::write(folder.path().join("log4j.properties"), LOG_SETTINGS).unwrap();
 
         let daemon = |class: &str| {
-            let mut java = sandbox.command(sandbox.java_home.join("bin/java"));
-            java.args(["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
-            java.args([
-                "-XX:+IgnoreUnrecognizedVMOptions",
-                "--add-opens=java.base/java.lang=ALL-UNNAMED",
-            ]);
-            java.arg(format!("-Djava.io.tmpdir={root}")).arg("-classpath");
-            java.arg(format!("{root}:{root}/conf:{}/server/*", hadoop.display()));
-            Running::start(java.arg(format!("org.apache.hadoop.yarn.server.{class}")))
+            let class = format!("org.apache.hadoop.yarn.server.{class}");
+            Running::start(&mut server(sandbox, folder.path(), &class))
         };
         let mut yarn = Yarn {
             resource_manager: daemon("resourcemanager.ResourceManager"),
@@ -109,6 +91,12 @@ impl Yarn {
             (yarn.rest("metrics")?["clusterMetrics"]["activeNodes"] == 1).then_some(())
         });
         yarn
+    }
+
+    /// For the clients and containers that start from now on.
+    pub fn use_file_system(&self, url: &str) {
+        let site = site_xml(&[("fs.defaultFS", url)]);
+        fs::write(self.folder.path().join("conf/core-site.xml"), site).unwrap();
     }
 
     /// Keeps the files and ports of a Flink on this YARN inside `sandbox` and on loopback.

@@ -134,10 +134,12 @@ case_an_application_runs_once() {
   # A TaskManager that knew the last JobManager would take minutes to find the next.
   systemctl stop $taskmanager
   rm -r /opt/flink/usrlib
+  local fetched=/var/lib/flink/artifacts/$application/Mischief.jar
+  as_flink install -D /jobs/SmallJob.jar $fetched
   write_unit standalone-job --jars file:///jobs/Mischief.jar -D restart-strategy.type=none fail
   systemctl start $application $taskmanager
   ends_as $application failed 163
-  test -f /var/lib/flink/artifacts/Mischief.jar
+  cmp /jobs/Mischief.jar $fetched
   systemctl stop $taskmanager
 
   write_unit standalone-job --job-classname Misspelt
@@ -147,7 +149,8 @@ case_an_application_runs_once() {
 has_started_times() { (($(journal "$1" | grep -c 'as a console application' || true) >= $2)); }
 
 case_a_fatal_error_of_a_jobmanager_is_followed_by_a_restart() {
-  write_unit standalone-job --jars file:///jobs/Mischief.jar throw-in-main
+  write_unit standalone-job --jars file:///jobs/Mischief.jar --job-classname Mischief \
+    fatal-in-jobmanager
   systemctl start --no-block $application
   eventually has_started_times $application 2
   has 'status=2/' journal $application

@@ -8,7 +8,6 @@ use crate::{
     deploy::{
         Process, Site,
         container::{Allowance, Policy},
-        yarn::Target,
     },
     flink::{Mode, keys},
     report::{Code, Diagnostic, Origin, Severity},
@@ -76,39 +75,4 @@ pub fn above_assumed_ceiling(
         Err(_) => warning
             .help(format!("lower the sizes that are set until they fit in {} MiB", limit.value)),
     })
-}
-
-pub fn yarn_rounding(subject: &Subject) -> Vec<Diagnostic> {
-    let finding = |process: &Process| {
-        let (scheduler, grant) = (subject.site.scheduler()?, process.grant()?);
-        if grant.unused_mib == 0 || grant.granted_mib > scheduler.maximum_mib.value {
-            return None;
-        }
-        let message = format!(
-            "YARN rounds the {}'s {} MiB up to {} MiB, and {} MiB go unused",
-            process.manager().title(),
-            grant.requested_mib,
-            grant.granted_mib,
-            grant.unused_mib
-        );
-        let severity =
-            if scheduler.site_file.is_some() { Severity::Warning } else { Severity::Note };
-        let finding = Diagnostic::warning(Code::YarnRounding, message).severity(severity);
-        let finding = finding.at_all(process.totals.first());
-        let finding = scheduler.step_mib.cited_in(finding, "containers come in steps of", " MiB");
-        Some(match subject.remedy(process, Goal::Fill(grant.granted_mib * MIB)) {
-            Some(found) => {
-                found.offered_in(finding, "uses the whole container, as `yarn submit --fill` does")
-            }
-            None => finding.help(format!("give the process {} MiB", grant.granted_mib)),
-        })
-    };
-    subject.processes.iter().rev().filter_map(finding).collect()
-}
-
-pub fn yarn_target(subject: &Subject) -> Vec<Diagnostic> {
-    match Target::choose(None, subject.config) {
-        Err(error) if subject.site.mode() == Mode::Yarn => vec![error],
-        _ => Vec::new(),
-    }
 }

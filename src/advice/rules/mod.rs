@@ -9,6 +9,7 @@ mod names;
 mod overrides;
 mod sizes;
 mod subject;
+mod yarn;
 
 pub(super) use ceiling::{above_assumed_ceiling, limit_above_machine};
 pub use direct_memory::{limit_to_growth, shortage as direct_memory_shortage};
@@ -42,8 +43,10 @@ const RULES: &[Rule] = &[
     managed_memory::missing,
     managed_memory::unbounded_state,
     managed_memory::idle,
-    ceiling::yarn_rounding,
-    ceiling::yarn_target,
+    yarn::rounding,
+    yarn::target,
+    yarn::nested_keys,
+    yarn::virtual_memory,
     jvm::unquoted_for_yarn,
 ];
 

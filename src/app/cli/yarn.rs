@@ -1,5 +1,5 @@
 //! `yarn args` and `yarn submit`. Flink's options follow no grammar that clap has, so every word
-//! goes on to `yarn::parse_line`; those declared here are declared for the help and completions.
+//! goes on to `TypedLine::parse`; those declared here are declared for the help and completions.
 
 use std::ffi::OsString;
 

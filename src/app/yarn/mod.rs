@@ -1,29 +1,34 @@
 //! `yarn args` prints the arguments for Flink's client, and `yarn submit` runs it with them.
 
+mod reported;
+
+use std::path::Path;
+
 use clap::ValueEnum;
 
 use super::{
     cli::{Options, YarnCommand, option_of},
     context::Context,
     foreground,
+    setup::Setup,
 };
 use crate::{
     base::Environment,
-    config::{Config, Entry, Setting},
-    deploy::yarn::Target,
+    config::Setting,
     flink::{Role, Style, keys},
     launch::{
         Facts,
-        yarn::{self, Submission, SubmitLine},
+        yarn::{Lookups, Submission, Submitter, TypedLine},
     },
     render::{self, yarn::ArgumentFormat},
-    report::{Code, Diagnostic, Exit, Origin, Result},
+    report::{Code, Diagnostic, Exit, Result},
     sys::{host, output},
 };
 
 pub fn run(mut options: Options, env: Environment, command: YarnCommand) -> Result<Exit> {
     let (YarnCommand::Args { line, .. } | YarnCommand::Submit(line)) = &command;
-    let line = yarn::parse_line(&line.words(&options), option_of::<Options>)?;
+    let lookups = Lookups { launcher_option: option_of::<Options>, is_file: Path::is_file };
+    let line = TypedLine::parse(&line.words(&options), lookups)?;
     options.update_with(&line.launcher_options)?;
     let context = Context::new(Options { settings: local_settings(&line), ..options }, env);
     match command {
@@ -32,7 +37,7 @@ pub fn run(mut options: Options, env: Environment, command: YarnCommand) -> Resu
     }
 }
 
-fn args(context: &Context, format: Option<ArgumentFormat>, line: &SubmitLine) -> Result<Exit> {
+fn args(context: &Context, format: Option<ArgumentFormat>, line: &TypedLine) -> Result<Exit> {
     let named = |name| {
         ArgumentFormat::from_str(name, false)
             .map_err(|_| Diagnostic::usage("--format must be shell, lines, null or json"))
@@ -41,22 +46,22 @@ fn args(context: &Context, format: Option<ArgumentFormat>, line: &SubmitLine) ->
     let by_default =
         if context.options.json { ArgumentFormat::Json } else { ArgumentFormat::Shell };
     let setup = context.setup()?;
-    output::diagnostics(&setup.notes);
-    let submission = plan(context, setup.config, line)?;
+    let mut submission = plan(context, &setup, line)?;
+    submission.warnings.splice(..0, setup.notes);
     let printed = render::yarn::arguments(&submission, format.unwrap_or(by_default))?;
     report(&submission);
     output::bytes(&printed)?;
     Ok(Exit::Done)
 }
 
-fn submit(context: &Context, line: &SubmitLine) -> Result<Exit> {
+fn submit(context: &Context, line: &TypedLine) -> Result<Exit> {
     context.refuse_config_file()?;
     if line.format.is_some() {
         return Err(Diagnostic::usage("--format is for `yarn args`"));
     }
     // The notes on the configuration come with the plan.
     let setup = context.setup_of(Some(context.install()?), &[])?;
-    let submission = plan(context, setup.config, line)?;
+    let mut submission = plan(context, &setup, line)?;
     if submission.client == Role::Client && !line.has_program() {
         return Err(Diagnostic::usage("the job's jar is missing")
             .help("put it after the options; `yarn args` shows them without one"));
@@ -64,36 +69,32 @@ fn submit(context: &Context, line: &SubmitLine) -> Result<Exit> {
     report(&submission);
     let request = context.request(submission.client, Style::Foreground, &submission.arguments);
     let prepared = context.prepare_quietly(&request)?;
-    let is_new = |warning: &&Diagnostic| !submission.warnings.contains(warning);
-    output::diagnostics(prepared.warnings.iter().filter(is_new));
-    output::diagnostics(&missing_hadoop(&prepared.facts));
+    let is_new = |warning: &Diagnostic| !submission.warnings.contains(warning);
+    let mut late = Vec::from_iter(prepared.warnings.into_iter().filter(is_new));
+    late.extend(missing_hadoop(&prepared.facts));
+    output::diagnostics(&late);
+    if context.options.json {
+        submission.warnings.extend(late);
+        return reported::submit(submission, prepared.plan);
+    }
     Err(foreground::become_jvm(&prepared.plan))
 }
 
 /// The settings that are for this machine. The line keeps them all.
-fn local_settings(line: &SubmitLine) -> Vec<Setting> {
+fn local_settings(line: &TypedLine) -> Vec<Setting> {
     let local = [keys::OPTS_CLIENT, keys::HADOOP_CONF_DIR, keys::YARN_CONF_DIR, keys::LOG_DIR];
-    let is_local = |entry: &&Entry| {
-        entry.key.starts_with("launcher.") || local.iter().any(|key| key.name == entry.key)
+    let is_local = |pair: &Setting| {
+        pair.key.starts_with("launcher.") || local.iter().any(|key| key.name == pair.key)
     };
-    let settings = line.settings.iter().filter(is_local);
-    settings.map(|entry| Setting::new(&entry.key, entry.text())).collect()
+    line.pairs().filter(is_local).collect()
 }
 
-fn plan(context: &Context, mut config: Config, line: &SubmitLine) -> Result<Submission> {
-    let mut merged = config.clone();
-    merged.extend(line.settings.clone());
-    if Target::choose(line.target, &merged)? == Target::Session
-        && line.has_program()
-        && merged.get(keys::YARN_APPLICATION_ID).is_none()
-        && let Some((id, file)) = host::yarn::last_session(&merged)
-    {
-        let message = format!("using the session {id}, which {} names", file.display());
-        output::diagnostics([&Diagnostic::info(Code::YarnLastSession, message)]);
-        let origin = Origin::Launcher("the last session");
-        config.push(Entry::new(keys::YARN_APPLICATION_ID.name, id, origin));
-    }
-    Submission::new(line, &config, &context.yarn_site(&merged)?)
+fn plan(context: &Context, setup: &Setup, line: &TypedLine) -> Result<Submission> {
+    let (file, has_flink) = (&setup.config, setup.install.is_some());
+    let pairs = Vec::from_iter(line.pairs().map(|pair| pair.entry()));
+    let site = &context.yarn_site(&file.with(&pairs))?;
+    let last_session = &|| host::yarn::last_session(file);
+    Submission::new(line, &Submitter { file, site, last_session, has_flink })
 }
 
 fn report(submission: &Submission) {

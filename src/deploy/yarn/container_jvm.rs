@@ -3,7 +3,7 @@
 use super::{container_shell, scheduler::Scheduler};
 use crate::{
     base::Environment,
-    config::{Config, Entry},
+    config::{Config, Entry, Format},
     deploy::malloc::GLIBC_ARENAS,
     flink::{Manager, keys},
     jvm::{netty::Netty, sources},
@@ -67,10 +67,14 @@ impl<'a> ContainerJvm<'a> {
             Manager::TaskManager => keys::OPTS_TM,
             Manager::JobManager => keys::OPTS_JM,
         };
-        let Some(own) = self.config.script_entry(key) else {
+        let own = self.config.script_entry(key);
+        // See `nesting`: our key cannot stand beside this one.
+        let parent = self.config.by_name(keys::OPTS.name);
+        let parent = parent.filter(|_| self.config.format == Format::Standard);
+        let Some(own) = own.or(parent) else {
             return Ok(Some((key.name.into(), added)));
         };
-        if !must_stay_in_file(own) {
+        if !must_stay_in_file(own) && parent.is_none() {
             let safe = container_shell::rewritten(own, self.config.format)?;
             let is_passed_anyway = safe != own.text();
             if is_passed_anyway || can_be_repeated(own) {
@@ -88,7 +92,7 @@ impl<'a> ContainerJvm<'a> {
         let problem = Diagnostic::config(Code::YarnSecret, message)
             .at(own)
             .at(tool)
-            .help(format!("add this to {} yourself: {added}", key.name));
+            .help(format!("add this to {} yourself: {added}", own.key));
         if must_stay_in_file(own) && must_stay_in_file(tool) {
             return Err(problem);
         }

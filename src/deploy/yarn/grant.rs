@@ -47,7 +47,8 @@ impl Grant {
         };
         let (vcores, set_by) = vcores(config, memory)?;
         let node_vcores = scheduler.node_vcores.as_ref();
-        if let Some(exceeded) = scheduler.exceeded(vcores, &scheduler.maximum_vcores, node_vcores) {
+        if let Some(exceeded) = Scheduler::exceeded(vcores, &scheduler.maximum_vcores, node_vcores)
+        {
             let finding = too_many_vcores(config, memory.manager(), (vcores, set_by), exceeded);
             if finding.is_error() {
                 return Err(finding);
@@ -68,7 +69,7 @@ impl Grant {
             granted_mib,
             unused_mib: granted_mib - requested_mib,
             vcores,
-            exceeded: scheduler.exceeded(requested_mib, &scheduler.maximum_mib, node_mib),
+            exceeded: Scheduler::exceeded(requested_mib, &scheduler.maximum_mib, node_mib),
             settings,
             requoted: requoted.into_iter().map(|(entry, _)| entry.clone()).collect(),
         })

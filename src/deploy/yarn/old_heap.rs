@@ -2,9 +2,9 @@
 //! command line is meant to win over the file, so it becomes the newer key.
 
 use crate::{
-    config::{Entry, Typed},
+    config::Entry,
     flink::{Feature, Manager, Release, keys},
-    report::{Origin, Place, Result},
+    report::Result,
 };
 
 /// `given` holds the settings of a command line.
@@ -24,9 +24,7 @@ pub fn rename_old_heap_sizes(given: &mut [Entry], release: Release) -> Result<()
         } else {
             format!("{}m", old.integer()?)
         };
-        let option = old.typed.as_ref().map_or("-D".into(), |typed| typed.option.clone());
-        let typed = Some(Typed { option, shown: Place::from(old).text, is_renamed: true });
-        given[at] = Entry { typed, ..Entry::new(own.process.name, size, Origin::CommandLine) };
+        given[at] = old.renamed(own.process.name, size);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::site_file::SiteFile;
+use super::{address_space::VirtualCheck, site_file::SiteFiles};
 use crate::{
     base::units::{self, MIB},
     config::{Config, Entry},
@@ -13,11 +13,19 @@ use crate::{
 const OVERRIDE_PREFIX: &str = "flink.";
 
 const CLASS: &str = "yarn.resourcemanager.scheduler.class";
-const MINIMUM: &str = "yarn.scheduler.minimum-allocation-mb";
-const MAXIMUM: &str = "yarn.scheduler.maximum-allocation-mb";
-const MAXIMUM_VCORES: &str = "yarn.scheduler.maximum-allocation-vcores";
-const INCREMENT: &str = "yarn.resource-types.memory-mb.increment-allocation";
-const OLD_INCREMENT: &str = "yarn.scheduler.increment-allocation-mb";
+/// In each pair, the first key outranks the second.
+const MINIMUM: [&str; 2] =
+    ["yarn.resource-types.memory-mb.minimum-allocation", "yarn.scheduler.minimum-allocation-mb"];
+const MAXIMUM: [&str; 2] =
+    ["yarn.resource-types.memory-mb.maximum-allocation", "yarn.scheduler.maximum-allocation-mb"];
+const MAXIMUM_VCORES: [&str; 2] =
+    ["yarn.resource-types.vcores.maximum-allocation", "yarn.scheduler.maximum-allocation-vcores"];
+const INCREMENT: [&str; 2] = [
+    "yarn.resource-types.memory-mb.increment-allocation",
+    "yarn.scheduler.increment-allocation-mb",
+];
+const VIRTUAL_CHECK: &str = "yarn.nodemanager.vmem-check-enabled";
+const VIRTUAL_RATIO: &str = "yarn.nodemanager.vmem-pmem-ratio";
 const NODE_MEMORY: &str = "yarn.nodemanager.resource.memory-mb";
 const NODE_VCORES: &str = "yarn.nodemanager.resource.cpu-vcores";
 const ADMIN_ENV: &str = "yarn.nodemanager.admin-env";
@@ -61,9 +69,6 @@ pub struct Scheduler {
     pub kind: SchedulerKind,
     /// The `yarn-site.xml` that was read.
     pub site_file: Option<String>,
-    /// Whether a setting that was not seen can be taken to have Hadoop's default.
-    #[serde(skip)]
-    pub defaults_hold: bool,
     pub minimum_mib: Limit,
     /// Containers are multiples of this.
     pub step_mib: Limit,
@@ -75,36 +80,48 @@ pub struct Scheduler {
     /// Whether the administrator has chosen a `MALLOC_ARENA_MAX` for every container.
     #[serde(skip)]
     pub caps_malloc_arenas: bool,
+    /// None where it is off, or where no file tells.
+    #[serde(skip)]
+    pub virtual_check: Option<VirtualCheck>,
 }
 
 impl Scheduler {
-    pub fn read(site: Option<&SiteFile>, config: &Config) -> Result<Scheduler> {
-        let get = |key: &str| {
-            let overridden = config.by_name(&format!("{OVERRIDE_PREFIX}{key}")).cloned();
-            overridden.or_else(|| site?.get(key))
+    pub fn read(files: &SiteFiles, config: &Config) -> Result<Scheduler> {
+        let overridden = |key: &str| config.by_name(&format!("{OVERRIDE_PREFIX}{key}")).cloned();
+        let get = |key: &str| overridden(key).or_else(|| files.get(key));
+        let limit = |keys: [&'static str; 2], default: u64| -> Result<Limit> {
+            let of_flink = keys.map(|key| (key, overridden(key)));
+            let mut places = of_flink.into_iter().chain(keys.map(|key| (key, files.get(key))));
+            // Hadoop takes -1 for "not set".
+            let is_set = |entry: &Entry| entry.text() != "-1";
+            let found = places.find(|(_, entry)| entry.as_ref().is_some_and(is_set));
+            let (key, set_by) = found.unwrap_or((keys[1], None));
+            Ok(Limit { key, value: set_by.as_ref().map_or(Ok(default), amount)?, set_by })
         };
-        let limit = |key: &'static str, default: u64| -> Result<Limit> {
-            let set_by = get(key);
-            let value = set_by.as_ref().map_or(Ok(default), amount)?;
-            Ok(Limit { key, value, set_by })
-        };
-        // A NodeManager takes -1 as "ask the hardware".
-        let offered = |key| limit(key, 0).ok().filter(|limit| limit.set_by.is_some());
+        let offered = |key| limit([key; 2], 0).ok().filter(|limit| limit.set_by.is_some());
         let is_fair = get(CLASS).is_some_and(|class| class.text().ends_with("FairScheduler"));
         // Flink's client refuses a minimum of 0, even where the Fair scheduler would take it.
         let minimum_mib = limit(MINIMUM, 1024)?;
-        let increment = if get(INCREMENT).is_some() { INCREMENT } else { OLD_INCREMENT };
-        let step_mib = if is_fair { limit(increment, 1024)? } else { minimum_mib.clone() };
+        let step_mib = if is_fair { limit(INCREMENT, 1024)? } else { minimum_mib.clone() };
+        let (check, ratio) = (get(VIRTUAL_CHECK), get(VIRTUAL_RATIO));
+        let is_checked = check
+            .as_ref()
+            .map_or(files.yarn_site.is_some(), |entry| !entry.text().eq_ignore_ascii_case("false"));
         Ok(Scheduler {
             kind: if is_fair { SchedulerKind::Fair } else { SchedulerKind::Capacity },
-            site_file: site.map(|site| site.file.to_string()),
-            defaults_hold: site.is_some_and(|site| !site.has_includes),
+            site_file: files.yarn_site.clone(),
             minimum_mib,
             step_mib,
             maximum_mib: limit(MAXIMUM, 8192)?,
             maximum_vcores: limit(MAXIMUM_VCORES, 4)?,
             node_mib: offered(NODE_MEMORY),
             node_vcores: offered(NODE_VCORES),
+            virtual_check: is_checked.then(|| VirtualCheck {
+                ratio: ratio.as_ref().and_then(|entry| entry.text().parse().ok()).unwrap_or(2.1),
+                turned_on_by: check,
+                ratio_set_by: ratio,
+                is_java_8: false,
+            }),
             caps_malloc_arenas: get(ADMIN_ENV).is_some_and(|entry| {
                 let text = entry.text();
                 text.split_once("MALLOC_ARENA_MAX=").is_some_and(|(_, cap)| !cap.starts_with('$'))
@@ -122,7 +139,6 @@ impl Scheduler {
     /// The limit that `asked` is above. A default that may not be the cluster's, or one node's
     /// size, is too weak to refuse on.
     pub(super) fn exceeded(
-        &self,
         asked: u64,
         maximum: &Limit,
         node: Option<&Limit>,
@@ -130,8 +146,8 @@ impl Scheduler {
         if asked <= maximum.value {
             return Some((node.filter(|node| asked > node.value)?.clone(), Severity::Warning));
         }
-        let is_known = maximum.set_by.is_some() || self.defaults_hold;
-        Some((maximum.clone(), if is_known { Severity::Error } else { Severity::Warning }))
+        let is_read = maximum.set_by.is_some();
+        Some((maximum.clone(), if is_read { Severity::Error } else { Severity::Warning }))
     }
 
     /// The size of the container that a request gets. Rounding stops at the maximum.
@@ -148,7 +164,7 @@ impl Scheduler {
 fn amount(entry: &Entry) -> Result<u64> {
     let text = entry.text();
     // Only the newer increment key takes a unit, such as `512Mi`.
-    let value = if entry.key.ends_with(INCREMENT) && text.ends_with('i') {
+    let value = if entry.key.ends_with(INCREMENT[0]) && text.ends_with('i') {
         units::parse_size_leniently(&text).map(|bytes| bytes / MIB)
     } else {
         text.trim().parse().ok()

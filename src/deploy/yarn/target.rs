@@ -63,7 +63,7 @@ impl Target {
                 .note(format!("per-job clusters ended with Flink {last}"))
                 .help("use `--target application`, which also gives each job its own cluster");
             return Err(match configured {
-                Some(entry) if asked.is_none() => error.at(entry),
+                Some(entry) if from_config == Some(target) => error.at(entry),
                 _ => error,
             });
         }

@@ -1,16 +1,6 @@
 //! Parts what jobs print from the log. Flink's web UI shows the `.out` file as "Stdout", while the
 //! log belongs in the journal, and in the foreground both go to stdout.
 
-use std::path::PathBuf;
-
-/// A second log4j file. Its appenders replace those of the same names in the user's, which log4j
-/// goes on watching for changes.
-#[derive(Clone, Debug)]
-pub struct Overlay {
-    pub path: PathBuf,
-    pub text: String,
-}
-
 /// The console appenders of a log4j 2 properties file, turned to stderr.
 pub fn on_stderr(properties: &str) -> String {
     let joined = properties.replace("\r\n", "\n").replace("\\\n", "\\\0");

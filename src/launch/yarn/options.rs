@@ -33,7 +33,31 @@ pub enum Meaning {
         takes_value: bool,
         why: &'static str,
     },
-    Query,
+    /// Asks for something else than a submit.
+    NoSubmit {
+        instead: &'static str,
+    },
+}
+
+impl Meaning {
+    pub fn takes_value(self) -> bool {
+        match self {
+            Meaning::Flag | Meaning::Fill | Meaning::NoSubmit { .. } => false,
+            Meaning::Obsolete { takes_value, .. } => takes_value,
+            _ => true,
+        }
+    }
+}
+
+/// Whose spellings count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    /// Those of `flink run`.
+    Run,
+    /// Those too that only `yarn-session.sh` or the launcher has.
+    Mixed,
+    /// The same, and where the two scripts differ, `yarn-session.sh` holds.
+    Session,
 }
 
 #[derive(Debug)]
@@ -41,6 +65,13 @@ pub struct ClientOption {
     /// Without dashes. The first is the one that is passed on.
     pub names: &'static [&'static str],
     pub meaning: Meaning,
+}
+
+impl ClientOption {
+    /// Whether it is one of the `-y` options, `-yD` apart.
+    pub fn is_for_yarn(&self) -> bool {
+        self.names[0].starts_with('y') && self.meaning != Meaning::Pair
+    }
 }
 
 const fn option(names: &'static [&'static str], meaning: Meaning) -> ClientOption {
@@ -52,9 +83,11 @@ const COUNT_IS_DERIVED: Meaning = Meaning::Obsolete {
     why: "the number of containers follows from parallelism and slots",
 };
 const UNUSED: Meaning = Meaning::Obsolete { takes_value: false, why: "Flink no longer uses it" };
+pub const TO_QUERY: &str = "to see YARN's free resources, use `flink-launcher yarn-session -q`";
+const TO_ATTACH: &str = "to attach to that session, use `flink-launcher yarn-session -id ID`";
 
 #[rustfmt::skip]
-pub const ALL: &[ClientOption] = &[
+const ALL: &[ClientOption] = &[
     option(&["yjm", "yarnjobManagerMemory", "jm", "jobManagerMemory"], Meaning::Size(keys::JM_PROCESS.name)),
     option(&["ytm", "yarntaskManagerMemory", "tm", "taskManagerMemory"], Meaning::Size(keys::TM_PROCESS.name)),
     option(&["ys", "yarnslots", "slots"], Meaning::Key(keys::TM_SLOTS.name)),
@@ -64,7 +97,7 @@ pub const ALL: &[ClientOption] = &[
     option(&["yat", "yarnapplicationType", "at", "applicationType"], Meaning::Key("yarn.application.type")),
     option(&["ynl", "yarnnodeLabel", "nl", "nodeLabel"], Meaning::Key("yarn.application.node-label")),
     option(&["yid", "yarnapplicationId", "id", "applicationId"], Meaning::Key(keys::YARN_APPLICATION_ID.name)),
-    option(&["yz", "yarnzookeeperNamespace", "z", "zookeeperNamespace"], Meaning::Key("high-availability.cluster-id")),
+    option(&["yz", "yarnzookeeperNamespace", "z", "zookeeperNamespace"], Meaning::Key(keys::HA_CLUSTER_ID.name)),
     option(&["yD", "D"], Meaning::Pair),
     option(&["yt", "yarnship", "ship"], Meaning::Ship),
     option(&["yj", "yarnjar"], Meaning::FlinkJar),
@@ -94,7 +127,18 @@ pub const ALL: &[ClientOption] = &[
     option(&["yst", "yarnstreaming"], UNUSED),
     option(&["q", "sysoutLogging"], UNUSED),
     option(&["v", "verbose"], UNUSED),
-    option(&["yq", "yarnquery"], Meaning::Query),
+    option(&["yq", "yarnquery"], Meaning::NoSubmit { instead: TO_QUERY }),
+];
+
+#[rustfmt::skip]
+const OF_SESSION: &[ClientOption] = &[
+    option(&["t", "ship"], Meaning::Ship),
+    option(&["j", "jar"], Meaning::FlinkJar),
+    option(&["s", "slots"], Meaning::Key(keys::TM_SLOTS.name)),
+    option(&["n", "container"], COUNT_IS_DERIVED),
+    option(&["st", "streaming"], UNUSED),
+    option(&["q", "query"], Meaning::NoSubmit { instead: TO_QUERY }),
+    option(&["id", "applicationId"], Meaning::NoSubmit { instead: TO_ATTACH }),
 ];
 
 /// Flink's client overwrites these keys from its own options, given or not, so a setting on the
@@ -127,32 +171,66 @@ const UNKNOWN_TO_RUN: &[&str] = &[
 
 /// Whether `flink run` would take `word` for one of its options, and not for the job's.
 pub fn is_run_option(word: &str) -> bool {
-    let name = word.trim_start_matches('-').split('=').next().unwrap_or_default();
-    recognize(word).is_some() && !UNKNOWN_TO_RUN.contains(&name)
+    recognize(word, Dialect::Run).is_some()
 }
 
-fn named(name: &str) -> Option<&'static ClientOption> {
-    ALL.iter().find(|option| option.names.contains(&name))
+/// Each spelling with its option. Of two that are alike, the first counts.
+fn spellings(dialect: Dialect) -> impl Iterator<Item = (&'static str, &'static ClientOption)> {
+    let own = if dialect == Dialect::Session { OF_SESSION } else { &[] };
+    let all = own.iter().chain(ALL);
+    let all = all.flat_map(|option| option.names.iter().map(move |name| (*name, option)));
+    all.filter(move |(name, _)| dialect != Dialect::Run || !UNKNOWN_TO_RUN.contains(name))
 }
 
-/// The option that `word` spells, with the value attached to it: `-p=4`, `-p4`, `-yDkey=value`.
-pub fn recognize(word: &str) -> Option<(&'static ClientOption, Option<&str>)> {
+fn named(name: &str, dialect: Dialect) -> Option<&'static ClientOption> {
+    spellings(dialect).find(|(known, _)| *known == name).map(|(_, option)| option)
+}
+
+/// Flink takes any start of a long name, if it is the start of no other.
+fn begun_by(start: &str, dialect: Dialect) -> Option<&'static ClientOption> {
+    let is_of_script = |(name, option): &(&str, &ClientOption)| match dialect {
+        Dialect::Session => {
+            OF_SESSION.iter().any(|own| own.names.contains(name))
+                || ["detached", "jobmanager", "zookeeperNamespace"].contains(name)
+                || option.is_for_yarn() && !name.starts_with('y')
+        }
+        _ => !UNKNOWN_TO_RUN.contains(name),
+    };
+    let mut begun = spellings(dialect).filter(is_of_script).filter(|(name, option)| {
+        name.starts_with(start) && !matches!(option.meaning, Meaning::Obsolete { .. })
+    });
+    let (name, option) = begun.next().filter(|_| start.len() > 1)?;
+    begun.all(|(other, rival)| other == name || rival.names == option.names).then_some(option)
+}
+
+/// The option that `word` spells, with what is attached to it: `-p=4`, `-p4`, `-yDkey=value`, or
+/// a second option as in `-dn`.
+pub fn recognize(word: &str, dialect: Dialect) -> Option<(&'static ClientOption, Option<&str>)> {
     let body = word.strip_prefix("--").or(word.strip_prefix('-'))?;
-    if let Some(option) = named(body) {
-        return Some((option, None));
+    let (name, value) = body.split_once('=').map_or((body, None), |(a, b)| (a, Some(b)));
+    if let Some(option) = named(name, dialect).or_else(|| begun_by(name, dialect)) {
+        return Some((option, value));
     }
-    let after_equals =
-        || body.split_once('=').and_then(|(name, value)| Some((named(name)?, value)));
-    let glued = |name: &str| Some((named(name)?, body.strip_prefix(name)?));
-    let number = || glued("p").filter(|(_, value)| value.parse::<u32>().is_ok());
-    let (option, value) =
-        after_equals().or_else(|| glued("yD")).or_else(|| glued("D")).or_else(number)?;
-    Some((option, Some(value)))
+    let glued = |name: &str| Some((named(name, dialect)?, Some(body.strip_prefix(name)?)));
+    if let Some(pair) = glued("yD").or_else(|| glued("D")) {
+        return Some(pair);
+    }
+    let (option, rest) = glued(body.get(..1).filter(|_| !word.starts_with("--"))?)?;
+    let is_meant = match option.meaning {
+        Meaning::Flag => named(rest?, dialect).is_some(),
+        Meaning::Key(key) if key != keys::HA_CLUSTER_ID.name => rest?.parse::<u32>().is_ok(),
+        // Flink would read the slip `-sea` as `-s ea`.
+        meaning => {
+            let has_same_start = |near: String| near[1..].starts_with(&body[..1]);
+            meaning.takes_value() && !closest(name).is_some_and(has_same_start)
+        }
+    };
+    is_meant.then_some((option, rest))
 }
 
 /// The known option that `word` is most likely a slip for.
 pub fn closest(word: &str) -> Option<String> {
-    let names = ALL.iter().flat_map(|option| option.names).copied();
+    let names = spellings(Dialect::Mixed).map(|(name, _)| name);
     let name = spelling::closest(word.trim_start_matches('-'), names, |name| name.len() / 3)?;
     Some(format!("{}{name}", if word.starts_with("--") { "--" } else { "-" }))
 }

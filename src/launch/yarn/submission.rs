@@ -1,19 +1,37 @@
 //! A submit line and a configuration, turned into arguments that all take effect.
 
-use std::{collections::HashMap, ffi::OsString};
+use std::{cell::LazyCell, ffi::OsString};
 
-use super::{line::SubmitLine, options};
+use super::{
+    arguments::{self, Form},
+    line::SubmitLine,
+    session::{self, LastSession},
+    settings::{self, Passed},
+    typed::{Action, TypedLine},
+};
 use crate::{
     advice::{self, rules},
     base::units::config_size,
-    config::{Config, Entry, Format, list_item},
+    config::{Config, Entry, Format},
     deploy::{
         Process, Site,
-        yarn::{Containers, Target, container_shell, must_stay_in_file, rename_old_heap_sizes},
+        yarn::{Containers, Target, nesting},
     },
-    flink::{Feature, Manager, Mode, Role, keys},
+    flink::{Manager, Mode, Role, keys},
+    memory,
     report::{Code, Diagnostic, Origin, Result, Severity},
 };
+
+/// What the submitting machine has to say about a line.
+pub struct Submitter<'a> {
+    /// Without the line's settings.
+    pub file: &'a Config,
+    /// A YARN.
+    pub site: &'a Site,
+    /// Finding it takes a child process, which most lines can do without.
+    pub last_session: &'a dyn Fn() -> Option<LastSession>,
+    pub has_flink: bool,
+}
 
 #[derive(Clone, Debug)]
 pub struct Submission {
@@ -24,207 +42,113 @@ pub struct Submission {
     /// None for a job that goes to a running session.
     pub containers: Option<Containers>,
     pub warnings: Vec<Diagnostic>,
-}
-
-/// The settings to pass, each key once.
-#[derive(Default)]
-struct Passed {
-    entries: Vec<Entry>,
-    positions: HashMap<String, usize>,
-}
-
-impl Passed {
-    fn put(&mut self, entry: Entry) {
-        let position = *self.positions.entry(entry.key.clone()).or_insert(self.entries.len());
-        match self.entries.get_mut(position) {
-            Some(earlier) => *earlier = entry,
-            None => self.entries.push(entry),
-        }
-    }
-
-    fn derived(&mut self, key: impl Into<String>, value: impl ToString) {
-        self.put(Entry::new(key, value.to_string(), Origin::Launcher("the launcher")));
-    }
+    /// What the client will work with.
+    pub config: Config,
 }
 
 impl Submission {
-    /// `config` does not hold the line's settings yet. `site` is YARN.
-    pub fn new(line: &SubmitLine, config: &Config, site: &Site) -> Result<Submission> {
-        let given = translated(line, config)?;
-        let mut config = config.clone();
-        config.extend(given.clone());
-        let target = Target::choose(line.target, &config)?;
-        let session_id =
-            if target == Target::Session { config.get(keys::YARN_APPLICATION_ID) } else { None };
-        let starts_session = target == Target::Session && session_id.is_none();
-        let mut submission = Submission {
-            target,
-            client: if starts_session { Role::YarnSession } else { Role::Client },
-            arguments: Vec::new(),
-            containers: None,
-            warnings: line.warnings.clone(),
-        };
+    pub fn new(typed: &TypedLine, submitter: &Submitter) -> Result<Submission> {
+        let Submitter { file, site, .. } = *submitter;
+        let last = LazyCell::new(submitter.last_session);
+        let line = SubmitLine::new(typed, file, typed.is_plain_run() && last.is_some())?;
+        let mut given = settings::translated(&line, file)?;
+        let mut warnings = line.warnings.clone();
+        let target = Target::choose(line.target, &file.with(&given))?;
+        let has_id = file.with(&given).get(keys::YARN_APPLICATION_ID).is_some();
+        let joins_session = target == Target::Session
+            && typed.action != Some(Action::StartSession)
+            && (has_id || typed.has_program());
+        if !joins_session {
+            warnings.extend(nesting::rename_clashing(&mut given, file));
+        }
+        let mut config = file.with(&given);
         let mut passed = Passed::default();
-        let behind_bom = config.passed_behind_bom(Mode::Yarn);
-        behind_bom.into_iter().chain(&given).for_each(|entry| passed.put(entry.clone()));
-        match session_id {
-            Some(id) => {
-                passed.put(id.clone());
-                submission.warnings.extend(advice::check_dropped_lines(&config, &[], site)?);
-                submission.warnings.extend(doubts(&config, site, &[]));
-                submission.warnings.extend(too_late(&given, line.fill));
-            }
-            None => submission.size_cluster(&config, site, line.fill, &mut passed)?,
-        }
-        passed.entries.retain(|entry| !entry.key.starts_with("launcher."));
-        submission.arguments = submission.arguments(line, &config, &passed.entries)?;
-        Ok(submission)
-    }
+        passed.put_all(config.passed_behind_bom(Mode::Yarn).into_iter().chain(&given));
 
-    fn size_cluster(
-        &mut self,
-        config: &Config,
-        site: &Site,
-        fill: bool,
-        passed: &mut Passed,
-    ) -> Result<()> {
-        let as_submitted = [Manager::JobManager, Manager::TaskManager];
-        let assess_both = |config: &Config| -> Result<Vec<Process>> {
-            as_submitted.into_iter().map(|manager| advice::assess(config, manager, site)).collect()
-        };
-        self.warnings.extend(advice::check_dropped_lines(
-            config,
-            &Manager::BOTH.map(Manager::role),
-            site,
-        )?);
-        let mut processes = assess_both(config)?;
-        let filled = fill.then(|| advice::filled(config, site, &processes));
-        if let Some(filled) = &filled {
-            processes = assess_both(filled)?;
+        let (mut form, mut containers) = (Form::Job(target), None);
+        if joins_session {
+            warnings.extend(advice::check_dropped_lines(&config, &[], site)?);
+            warnings.extend(doubts(&config, site, &[]));
+            warnings.extend(session::too_late(&given, typed.fill));
+            form = session::join(typed, &config, last.as_ref(), &mut passed, &mut warnings)?;
+        } else {
+            if target == Target::Session {
+                form = Form::NewSession;
+            }
+            containers = size_cluster(&config, submitter, typed.fill, &mut passed, &mut warnings)?;
         }
-        let config = filled.as_ref().unwrap_or(config);
-        self.containers =
-            site.scheduler().and_then(|scheduler| Containers::of(scheduler, &processes));
-        if fill && site.scheduler().is_some_and(|scheduler| scheduler.site_file.is_none()) {
+        config.extend(passed.entries().iter().cloned());
+        if !joins_session && let Some(error) = nesting::refusals(&config).into_iter().next() {
+            return Err(error);
+        }
+        let arguments = arguments::spell(form, passed.entries(), &line, &typed.job, &config)?;
+        let client = if form == Form::NewSession { Role::YarnSession } else { Role::Client };
+        Ok(Submission { target, client, arguments, containers, warnings, config })
+    }
+}
+
+/// Adds the settings that size a new cluster to `passed`.
+fn size_cluster(
+    config: &Config,
+    submitter: &Submitter,
+    fill: bool,
+    passed: &mut Passed,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<Containers>> {
+    let site = submitter.site;
+    warnings.extend(advice::check_dropped_lines(config, &Manager::BOTH.map(Manager::role), site)?);
+    let assumed = if submitter.has_flink { Vec::new() } else { shipped_sizes(config) };
+    warnings.extend(assumed.iter().map(size_is_assumed));
+    let mut config = config.with(&assumed);
+    let mut processes = assess_both(&config, site)?;
+    if fill {
+        config = advice::filled(&config, site, &processes);
+        processes = assess_both(&config, site)?;
+        if site.scheduler().is_some_and(|scheduler| scheduler.site_file.is_none()) {
             let message = "--fill has no yarn-site.xml, and goes by Hadoop's defaults";
             let warning = Diagnostic::warning(Code::YarnSite, message);
-            self.warnings.push(warning.help("set HADOOP_CONF_DIR to the folder that holds it"));
+            warnings.push(warning.help("set HADOOP_CONF_DIR to the folder that holds it"));
         }
-        self.warnings.extend(doubts(config, site, &processes));
-
-        for key in keys::OF_LAUNCH.iter().filter(|key| key.name.contains(".memory.")) {
-            config.get(key).into_iter().for_each(|entry| passed.put(entry.clone()));
-        }
-        for process in &processes {
-            let total = config_size(process.memory.process_bytes());
-            passed.derived(keys::of(process.manager()).process.name, total);
-        }
-        for memory in processes.iter().filter_map(|process| process.memory.of_taskmanager()) {
-            passed.derived(keys::TM_SLOTS.name, memory.slots());
-        }
-        config.get(keys::PARALLELISM).into_iter().for_each(|entry| passed.put(entry.clone()));
-        for (key, value) in
-            processes.iter().filter_map(Process::grant).flat_map(|grant| &grant.settings)
-        {
-            passed.derived(key, value);
-        }
-        self.warnings.extend(passed.entries.iter().filter_map(|entry| cut_short(entry, config)));
-        Ok(())
     }
+    warnings.extend(doubts(&config, site, &processes));
 
-    /// Settings come first: the client stops looking for security settings at `-p` or `-c`.
-    fn arguments(
-        &self,
-        line: &SubmitLine,
-        config: &Config,
-        passed: &[Entry],
-    ) -> Result<Vec<OsString>> {
-        let starts_session = self.client == Role::YarnSession;
-        let mut words: Vec<OsString> = Vec::new();
-        if !starts_session {
-            words.extend(self.target.action(config).map(OsString::from));
+    // What was assumed for want of a file must not override the file that the client will read.
+    let has_file = submitter.has_flink || config.entries().iter().any(|e| e.origin.is_in_file());
+    let is_known = |key: &str| has_file || assumed.iter().all(|size| size.key != key);
+    let sizes = keys::OF_LAUNCH.iter().filter(|key| key.name.contains(".memory."));
+    passed.put_all(sizes.filter(|key| is_known(key.name)).filter_map(|key| config.get(key)));
+    for process in &processes {
+        let key = keys::of(process.manager()).process.name;
+        if is_known(key) {
+            passed.derived(key, config_size(process.memory.process_bytes()));
         }
-        let mut parallelism = None;
-        for entry in passed {
-            let pair = format!("{}={}", entry.key, entry.text());
-            if (starts_session || self.target == Target::YarnCluster) && splits_in_client(&pair) {
-                return Err(unsplittable(entry, starts_session));
-            }
-            // Older clients refuse `-p -1`.
-            if entry.key == keys::PARALLELISM.name && !starts_session && entry.text() != "-1" {
-                parallelism = Some(entry.text().into_owned());
-            } else if self.target != Target::YarnCluster {
-                words.push(format!("-D{pair}").into());
-            } else {
-                // The client logs in by -D alone, though only -yD reaches the cluster.
-                words
-                    .extend(entry.key.starts_with("security.").then(|| format!("-D{pair}").into()));
-                words.extend(["-yD".into(), pair.into()]);
-            }
-        }
-        words.extend(parallelism.into_iter().flat_map(|count| ["-p".into(), count.into()]));
-        if starts_session && line.has_program() {
-            return Err(no_session());
-        }
-        for option in &line.forwarded {
-            if starts_session && option.name != "d" {
-                let message = format!("-{} is for a job, and this starts a session", option.name);
-                return Err(Diagnostic::usage(message).help("leave it out, or add the job's jar"));
-            }
-            if !client_takes(option.name, line, config)? {
-                continue;
-            }
-            words.push(format!("-{}", option.name).into());
-            words.extend(option.value.clone());
-        }
-        words.extend(line.job.iter().cloned());
-        Ok(words)
     }
+    if has_file && let Some(memory) = processes.iter().find_map(|p| p.memory.of_taskmanager()) {
+        passed.derived(keys::TM_SLOTS.name, memory.slots());
+    }
+    passed.put_all(config.get(keys::PARALLELISM));
+    let grants = processes.iter().filter_map(Process::grant);
+    grants.flat_map(|grant| &grant.settings).for_each(|(key, value)| passed.derived(key, value));
+    warnings.extend(passed.entries().iter().filter_map(|entry| cut_short(entry, &config)));
+    Ok(site.scheduler().and_then(|scheduler| Containers::of(scheduler, &processes)))
 }
 
-/// The line's settings, under the keys that this release and configuration will read.
-fn translated(line: &SubmitLine, config: &Config) -> Result<Vec<Entry>> {
-    let mut given = line.settings.clone();
-    if !line.ship.is_empty() {
-        let has_files_key = config.release.has(Feature::YarnShipFilesKey);
-        let key = if has_files_key { "yarn.ship-files" } else { "yarn.ship-directories" };
-        let is_list =
-            |entry: &Entry| ["yarn.ship-files", "yarn.ship-directories"].contains(&&*entry.key);
-        let listed = given.extract_if(.., |entry| is_list(entry)).flat_map(|entry| entry.list());
-        let paths: Vec<_> =
-            listed.chain(line.ship.iter().cloned()).map(|path| list_item(&path)).collect();
-        given.push(Entry::new(key, paths.join(";"), Origin::CommandLine));
-    }
-    rename_old_heap_sizes(&mut given, config.release)?;
-    if let Some((newer, old)) = config.hidden_options(&given) {
-        if must_stay_in_file(&newer) {
-            let message = format!("{} hides {}, and holds a secret", newer.key, old.key);
-            return Err(Diagnostic::config(Code::YarnSecret, message).at(&newer).at(&old).help(
-                "pass the options as env.java.opts.jobmanager and env.java.opts.taskmanager",
-            ));
-        }
-        let safe = |entry| container_shell::rewritten(entry, config.format);
-        let both = format!("{} {}", safe(&newer)?, safe(&old)?);
-        given.retain(|entry| entry.key != old.key && entry.key != newer.key);
-        given.push(Entry::new(newer.key, both.trim(), Origin::CommandLine));
-    }
-    Ok(given)
+fn assess_both(config: &Config, site: &Site) -> Result<Vec<Process>> {
+    let as_submitted = [Manager::JobManager, Manager::TaskManager];
+    as_submitted.into_iter().map(|manager| advice::assess(config, manager, site)).collect()
 }
 
-/// An option that only stands for a setting is left out: the setting has its own warning.
-fn client_takes(name: &str, line: &SubmitLine, config: &Config) -> Result<bool> {
-    let release = config.release;
-    let lacked =
-        options::NEWER.iter().find(|(newer, since)| *newer == name && !release.has(*since));
-    let Some((_, since)) = lacked else { return Ok(true) };
-    let mut keys = options::OVERWRITTEN_KEYS.iter().filter(|(_, option, _)| *option == name);
-    if keys.any(|(key, ..)| line.settings.iter().any(|entry| entry.key == *key)) {
-        return Ok(false);
-    }
-    let has_older = name == "cm" && release.has(Feature::RestoreModeOption);
-    Err(Diagnostic::usage(format!("Flink {release} has no option -{name}"))
-        .note(format!("it came with Flink {}", since.first_release()))
-        .help(if has_older { "use -rm in its place" } else { "leave it out" }))
+/// For each process that no setting has sized.
+fn shipped_sizes(config: &Config) -> Vec<Entry> {
+    let is_unsized = |manager: &Manager| memory::totals(config, *manager).is_empty();
+    let origin = Origin::Launcher("Flink's shipped file");
+    let all = Manager::BOTH.into_iter().filter(is_unsized).map(keys::of);
+    all.map(|own| Entry::new(own.process.name, own.shipped_process_size, origin.clone())).collect()
+}
+
+fn size_is_assumed(size: &Entry) -> Diagnostic {
+    let message = format!("assuming {}: {}, as Flink ships it", size.key, size.text());
+    Diagnostic::info(Code::AssumedSize, message).help("name your Flink with --flink-home")
 }
 
 /// The warnings of `check`. The table of containers already tells of their rounding.
@@ -233,22 +157,6 @@ fn doubts(config: &Config, site: &Site, processes: &[Process]) -> Vec<Diagnostic
     findings
         .retain(|found| found.severity == Severity::Warning && found.code != Code::YarnRounding);
     findings
-}
-
-/// The older client joins all settings with `@@`, and splits them again.
-fn splits_in_client(pair: &str) -> bool {
-    pair.contains("@@") || pair.ends_with('@')
-}
-
-fn unsplittable(entry: &Entry, starts_session: bool) -> Diagnostic {
-    let other_way = if starts_session { "" } else { ", or use `--target per-job`" };
-    Diagnostic::config(
-        Code::YarnQuoting,
-        format!("Flink would cut the value of {} at an @", entry.key),
-    )
-    .at(entry)
-    .note("this client takes neither @@ in a value nor @ at its end")
-    .help(format!("set it in the configuration file{other_way}"))
 }
 
 /// The client hands its settings to the cluster as a configuration file.
@@ -263,32 +171,4 @@ fn cut_short(entry: &Entry, config: &Config) -> Option<Diagnostic> {
             .note("Flink ships it in a flink-conf.yaml, which has no quoting")
             .help("use a value without them, or config.yaml on Flink 1.19 and later")
     })
-}
-
-fn too_late(given: &[Entry], fill: bool) -> Option<Diagnostic> {
-    let cluster_keys = [
-        "jobmanager.memory.",
-        "taskmanager.",
-        "containerized.",
-        "env.java.",
-        "yarn.",
-        "launcher.netty.",
-    ];
-    let shapes_cluster = |entry: &&Entry| {
-        cluster_keys.iter().any(|prefix| entry.key.starts_with(prefix))
-            && ![keys::YARN_APPLICATION_ID.name, keys::OPTS_CLIENT.name].contains(&&*entry.key)
-    };
-    let keys = given.iter().filter(shapes_cluster).map(|entry| entry.key.as_str());
-    let late: Vec<_> = keys.chain(fill.then_some("--fill")).collect();
-    (!late.is_empty()).then(|| {
-        let message = format!("a running session is not changed by {}", late.join(", "));
-        Diagnostic::warning(Code::YarnSessionRunning, message)
-            .help("give these when you start the session, or use `--target application`")
-    })
-}
-
-fn no_session() -> Diagnostic {
-    Diagnostic::usage("there is no session to send the job to").help(
-        "name one with -yid, or first start one: flink-launcher yarn submit --target session -d",
-    )
 }

@@ -14,6 +14,7 @@ pub mod java;
 pub mod machine;
 pub mod numa;
 pub mod procfs;
+pub mod rest;
 pub mod runtime_folder;
 pub mod systemd;
 pub mod yarn;

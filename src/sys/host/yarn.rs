@@ -1,41 +1,45 @@
 //! Reads YARN's configuration, and the note that Flink leaves about a running session.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use nix::unistd::getuid;
 
-use super::{config_file, hadoop};
+use super::{config_file, hadoop, java};
 use crate::{
     base::Environment,
     config::Config,
-    deploy::yarn::{SITE_FILE, Scheduler, SiteFile},
+    deploy::yarn::{SITE_FILE, Scheduler, SiteFiles},
+    launch::yarn::LastSession,
     report::Result,
 };
 
 /// What Java calls a user who has no entry.
 const NAMELESS_USER: &str = "?";
 
-/// Flink's client loads the first `yarn-site.xml` on its class path.
+/// Hadoop loads the first file of each name on its class path.
 pub fn scheduler(config: &Config, env: &Environment) -> Result<Scheduler> {
     let hadoop = hadoop::find(config, env);
     let class_path = env.get("HADOOP_CLASSPATH").into_iter().flat_map(std::env::split_paths);
     let folders = class_path.chain(hadoop.hadoop_conf).chain(hadoop.yarn_conf);
-    let folders = folders.filter(|folder| !folder.as_os_str().is_empty());
-    let file = folders.map(|folder| folder.join(SITE_FILE)).find(|file| file.is_file());
-    let read =
-        |file: PathBuf| SiteFile::parse(&file.to_string_lossy(), &config_file::read_bytes(&file)?);
-    Scheduler::read(file.map(read).transpose()?.as_ref(), config)
+    let folders = Vec::from_iter(folders.filter(|folder| !folder.as_os_str().is_empty()));
+    let first = |name| folders.iter().map(|folder| folder.join(name)).find(|file| file.is_file());
+    let names = ["core-site.xml", SITE_FILE, "resource-types.xml"];
+    let files = Vec::from_iter(names.into_iter().filter_map(first));
+    let files = SiteFiles::read(&files, env, &config_file::read_bytes)?;
+    let mut scheduler = Scheduler::read(&files, config)?;
+    if let Some(check) = &mut scheduler.virtual_check {
+        let java = java::find(config, env, &mut Vec::new());
+        check.is_java_8 = java.is_ok_and(|java| java.major == Some(8));
+    }
+    Ok(scheduler)
 }
 
-/// The session that this user started last, and the file that says so.
-pub fn last_session(config: &Config) -> Option<(String, PathBuf)> {
-    let folder = config.by_name("yarn.properties-file.location").map(|entry| entry.text());
-    let user = user_name();
-    let file =
-        Path::new(folder.as_deref().unwrap_or("/tmp")).join(format!(".yarn-properties-{user}"));
-    let text = fs_err::read_to_string(&file).ok()?;
-    let id = text.lines().find_map(|line| line.strip_prefix("applicationID="))?;
-    Some((id.trim().into(), file))
+/// The session that this user started last. Flink takes the folder from its `file` alone.
+pub fn last_session(file: &Config) -> Option<LastSession> {
+    let folder = file.by_name("yarn.properties-file.location").map(|entry| entry.text());
+    let name = format!(".yarn-properties-{}", user_name());
+    let path = Path::new(folder.as_deref().unwrap_or("/tmp")).join(name);
+    LastSession::parse(path.to_string_lossy().into(), &config_file::read_bytes(&path).ok()?)
 }
 
 /// Java's `user.name`. A static program cannot load the name service's modules, so a child asks.
