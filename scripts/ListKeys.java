@@ -6,57 +6,86 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.zip.ZipFile;
 
-/** Prints, for every configuration key, what each of the given Flink folders makes of it. */
+/**
+ * Prints, for every configuration key, what each of the given Flink folders makes of it: the first
+ * and last release, its standing, its type, and for an old name the new one and its rank among the
+ * old names. The first argument is a folder of Hadoop's jars, which YARN's options need.
+ */
 public class ListKeys {
     private static final Pattern KEY = Pattern.compile("[a-z][A-Za-z0-9_]*([.-][A-Za-z0-9_]+)+");
+    /** A text constant of a class file: its tag, two bytes of length, and the text. */
+    private static final Pattern CONSTANT = Pattern.compile("\\x01\\x00(.)(?=([a-z][\\w.-]+))", Pattern.DOTALL);
     /** Options of connectors, formats and planners are table options, or move between jars. */
     private static final Pattern CLUSTER_CLASS = Pattern.compile(
             "org/apache/flink/(table/api/config/.*|(?!table|connector|formats|shaded|.*/table/).*)");
+    private static final List<String> STRONGEST_FIRST = List.of("current", "renamed", "deprecated", "fallback");
 
-    /** A key's standing in one release, and every key-like word in its classes and scripts. */
-    record Release(String line, Map<String, String> standings, Set<String> words) {
-        String standing(String key) {
-            return standings.getOrDefault(key, words.contains(key) ? "named" : "");
+    /** What one option makes of a key. */
+    record Reading(String standing, String type, String successor) {
+        int weakness() {
+            return STRONGEST_FIRST.indexOf(standing);
+        }
+
+        Reading with(Reading other) {
+            if (weakness() != other.weakness()) return weakness() < other.weakness() ? this : other;
+            String both = type.equals(other.type) ? type : "text";
+            // An old name that feeds several keys has no single successor.
+            boolean agree = successor.equals(other.successor);
+            return agree ? new Reading(standing, both, successor) : new Reading("deprecated", both, "");
         }
     }
 
-    public static void main(String[] homes) throws Exception {
+    /** The keys of one release's options, and every key-like text in its classes and scripts. */
+    record Release(String line, Map<String, Reading> readings, Set<String> words) {
+        String columns(String key) {
+            Reading reading = readings.get(key);
+            if (reading == null) return words.contains(key) ? "named\ttext" : "";
+            return String.join("\t", reading.standing, reading.type, reading.successor).strip();
+        }
+    }
+
+    public static void main(String[] folders) throws Exception {
         List<Release> releases = new ArrayList<>();
         Set<String> keys = new TreeSet<>();
-        for (String home : homes) releases.add(read(Path.of(home)));
-        releases.forEach(release -> keys.addAll(release.standings.keySet()));
+        for (int at = 1; at < folders.length; at++) releases.add(read(Path.of(folders[at]), Path.of(folders[0])));
+        releases.forEach(release -> keys.addAll(release.readings.keySet()));
         for (String key : keys) {
             for (int first = 0, next; first < releases.size(); first = next) {
-                String standing = releases.get(first).standing(key);
+                String columns = releases.get(first).columns(key);
                 next = first + 1;
-                while (next < releases.size() && releases.get(next).standing(key).equals(standing)) next++;
-                if (standing.isEmpty()) continue;
-                String[] row = {key, releases.get(first).line, releases.get(next - 1).line, standing};
+                while (next < releases.size() && releases.get(next).columns(key).equals(columns)) next++;
+                if (columns.isEmpty()) continue;
+                String[] row = {key, releases.get(first).line, releases.get(next - 1).line, columns};
                 System.out.println(String.join("\t", row));
             }
         }
         System.exit(0);
     }
 
-    private static Release read(Path home) throws Exception {
+    private static Release read(Path home, Path hadoop) throws Exception {
         String line = home.getFileName().toString().replaceAll("flink-|\\.\\d+$", "");
         Release release = new Release(line, new HashMap<>(), new HashSet<>());
         List<Path> jars = files(home.resolve("lib"), "*.jar");
         jars.addAll(files(home.resolve("opt"), "flink-python*.jar"));
         List<URL> urls = new ArrayList<>();
         for (Path jar : jars) urls.add(jar.toUri().toURL());
+        for (Path jar : files(hadoop, "*.jar")) urls.add(jar.toUri().toURL());
         ClassLoader loader = new URLClassLoader(urls.toArray(new URL[0]), ClassLoader.getPlatformClassLoader());
-        for (Path script : files(home.resolve("bin"), "*.sh")) addWords(release, Files.readString(script));
+        for (Path script : files(home.resolve("bin"), "*.sh")) {
+            release.words.addAll(List.of(Files.readString(script).split("[^A-Za-z0-9_.-]+")));
+        }
         for (Path jar : jars) {
             try (ZipFile zip = new ZipFile(jar.toFile())) {
                 for (var entry : Collections.list(zip.entries())) {
                     String name = entry.getName();
                     if (!name.matches("org/apache/flink/(?!.*shaded).*\\.class")) continue;
                     String text = new String(zip.getInputStream(entry).readAllBytes(), StandardCharsets.ISO_8859_1);
-                    addWords(release, text);
+                    addConstants(release, text);
                     if (text.contains("configuration/ConfigOptions") && CLUSTER_CLASS.matcher(name).matches()) {
                         addOptions(release, loader, name.replace(".class", "").replace('/', '.'));
                     }
@@ -75,10 +104,11 @@ public class ListKeys {
         return found;
     }
 
-    /** In a class file the byte before a constant is its length, which can look like a letter. */
-    private static void addWords(Release release, String text) {
-        for (String word : text.split("[^A-Za-z0-9_.-]+")) {
-            if (word.length() > 3 && word.contains(".")) release.words.addAll(List.of(word, word.substring(1)));
+    /** A key that only a description mentions is not read. */
+    private static void addConstants(Release release, String classFile) {
+        for (Matcher found = CONSTANT.matcher(classFile); found.find(); ) {
+            int length = found.group(1).charAt(0);
+            if (length <= found.group(2).length()) release.words.add(found.group(2).substring(0, length));
         }
     }
 
@@ -89,32 +119,46 @@ public class ListKeys {
                 boolean isOption = field.getType().getSimpleName().equals("ConfigOption");
                 if (!isOption || !Modifier.isStatic(field.getModifiers())) continue;
                 field.setAccessible(true);
-                Object option = field.get(null);
-                String key = (String) call(option, "key");
-                boolean isDeprecated = field.isAnnotationPresent(Deprecated.class);
-                add(release, key, isDeprecated ? "deprecated" : "current");
-                for (Object fallback : (Iterable<?>) call(option, "fallbackKeys")) {
-                    boolean isOldName = (Boolean) call(fallback, "isDeprecated") && !isDeprecated;
-                    add(release, (String) call(fallback, "getKey"), isOldName ? "renamed\t" + key : "named");
-                }
+                addOption(release, field.get(null), field.isAnnotationPresent(Deprecated.class));
             }
-        } catch (LinkageError needsHadoop) {
+        } catch (LinkageError needsAnotherLibrary) {
             // Its keys still count as named.
         }
     }
 
-    private static void add(Release release, String key, String standing) {
-        List<String> strongestFirst = List.of("current", "renamed", "deprecated", "named");
-        Comparator<String> strength = Comparator.comparing(s -> strongestFirst.indexOf(s.split("\t")[0]));
-        if (!KEY.matcher(key).matches()) return;
-        release.standings.merge(key, standing, (one, other) -> {
-            // An old name that feeds several keys has no single successor.
-            if (!one.equals(other) && strength.compare(one, other) == 0) return "deprecated";
-            return Collections.min(List.of(one, other), strength);
-        });
+    private static void addOption(Release release, Object option, boolean isDeprecated) throws Exception {
+        String key = (String) call(option, "key"), type = type(option);
+        add(release, key, new Reading(isDeprecated ? "deprecated" : "current", type, ""));
+        int rank = 0;
+        for (Object fallback : (Iterable<?>) call(option, "fallbackKeys")) {
+            boolean isOldName = (Boolean) call(fallback, "isDeprecated") && !isDeprecated;
+            Reading reading = isOldName ? new Reading("renamed", type, key + "\t" + rank) : new Reading("fallback", type, "");
+            add(release, (String) call(fallback, "getKey"), reading);
+            rank++;
+        }
     }
 
-    private static Object call(Object target, String method) throws Exception {
-        return target.getClass().getMethod(method).invoke(target);
+    private static String type(Object option) throws Exception {
+        Class<?> type = (Class<?>) call(option, "getClazz");
+        String name = switch (type.getSimpleName()) {
+            case "Integer" -> "int";
+            case "MemorySize" -> "size";
+            case "Long", "Boolean", "Float", "Double", "Duration", "Map" -> type.getSimpleName().toLowerCase(Locale.ROOT);
+            default -> "text";
+        };
+        if (type.isEnum()) {
+            name = Arrays.stream(type.getEnumConstants()).map(Object::toString).collect(Collectors.joining("|", "one of ", ""));
+        }
+        return (Boolean) call(option, "isList") ? "list of " + name : name;
+    }
+
+    private static void add(Release release, String key, Reading reading) {
+        if (KEY.matcher(key).matches()) release.readings.merge(key, reading, Reading::with);
+    }
+
+    private static Object call(Object target, String name) throws Exception {
+        var method = target.getClass().getDeclaredMethod(name);
+        method.setAccessible(true);
+        return method.invoke(target);
     }
 }

@@ -272,6 +272,8 @@ fn a_kill_for_virtual_memory_is_foretold_and_its_fix_works() {
         ("yarn.nodemanager.resource-monitor.interval-ms", "200"),
     ];
     let site = Site::new("1.13.6", 8, &check);
+    // Without its second compiler, a JVM would reserve less than a usual one.
+    site.sandbox.config(site.sandbox.read("flink/conf/flink-conf.yaml").replace(OPTIONS, "-ea"));
     let submit = |size: &str, name: &str| {
         let line = ["--json", "yarn", "submit", "-yjm", size, "-ynm", name, &site.jar];
         let output = site.yarn.launcher(&site.sandbox, &line).output().unwrap();

@@ -50,6 +50,10 @@ impl Hdfs {
             ["dfs.datanode.address", "dfs.datanode.ipc.address", "dfs.datanode.http.address"];
         site.extend(listeners.map(|key| (key, format!("127.0.0.1:{}", free_port()))));
         sandbox.write("hdfs/conf/core-site.xml", site_xml(&site[..2]));
+        // The web pages are not in the jars, and the servers need only their folders.
+        for name in ["hdfs", "datanode", "static"] {
+            fs::create_dir_all(folder.join("webapps").join(name)).unwrap();
+        }
         sandbox.write("hdfs/conf/hdfs-site.xml", site_xml(&site[2..]));
         let node =
             |class| server(sandbox, &folder, &format!("org.apache.hadoop.hdfs.server.{class}"));
