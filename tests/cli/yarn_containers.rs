@@ -170,6 +170,12 @@ fn a_kill_for_virtual_memory_is_foretold() {
     sandbox.write("jdk/release", "JAVA_VERSION=\"1.8.0_412\"\n");
     snapshot!("yarn-virtual-memory", transcripts(&sandbox, &["yarn args -yjm 1024"]));
     assert!(!warns(&sandbox, "yarn args -yjm 2g"));
+    for (release, is_checked) in [("3.2.4", true), ("3.3.0", false)] {
+        sandbox.write(&format!("{release}/hadoop-common-{release}.jar"), "");
+        let mut command = sandbox.launcher(&["--json", "yarn", "args", "-yjm=1024"]);
+        let report = sandbox.succeed(command.env("HADOOP_CLASSPATH", format!("a:{release}/*")));
+        assert_eq!(report.contains("yarn-virtual-memory"), is_checked);
+    }
     sandbox.write(
         "hadoop/yarn-site.xml",
         site_xml(&[("yarn.nodemanager.vmem-check-enabled", "false")]),

@@ -268,6 +268,7 @@ fn flink_2_3_by_application_from_hdfs() {
 fn a_kill_for_virtual_memory_is_foretold_and_its_fix_works() {
     let check = [
         ("yarn.nodemanager.vmem-check-enabled", "true"),
+        ("yarn.nodemanager.resource.memory.enforced", "false"),
         ("yarn.scheduler.minimum-allocation-mb", "256"),
         ("yarn.nodemanager.resource-monitor.interval-ms", "200"),
     ];

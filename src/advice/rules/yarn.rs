@@ -76,6 +76,9 @@ pub fn virtual_memory(subject: &Subject) -> Vec<Diagnostic> {
             finding =
                 finding.note("the check is Hadoop's default, which a NodeManager may not have");
         }
+        if check.is_left_to_cgroups {
+            finding = finding.note("NodeManagers of Hadoop 3.3 and later skip it by default");
+        }
         if check.is_java_8 {
             finding = finding.note("this takes the containers to run Java 8, as this machine does");
         }

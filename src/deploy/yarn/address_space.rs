@@ -15,6 +15,8 @@ pub struct VirtualCheck {
     /// None where the check is on only by Hadoop's default.
     pub turned_on_by: Option<Entry>,
     pub ratio_set_by: Option<Entry>,
+    /// From Hadoop 3.3 on, a NodeManager leaves the check to cgroups unless it is told otherwise.
+    pub is_left_to_cgroups: bool,
     /// A container's Java cannot be known. It is most likely that of the submitting machine.
     pub is_java_8: bool,
 }

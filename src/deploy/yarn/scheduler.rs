@@ -26,6 +26,8 @@ const INCREMENT: [&str; 2] = [
 ];
 const VIRTUAL_CHECK: &str = "yarn.nodemanager.vmem-check-enabled";
 const VIRTUAL_RATIO: &str = "yarn.nodemanager.vmem-pmem-ratio";
+const CGROUPS_ENFORCE: &str = "yarn.nodemanager.resource.memory.enforced";
+const CGROUPS_ELASTIC: &str = "yarn.nodemanager.elastic-memory-control.enabled";
 const NODE_MEMORY: &str = "yarn.nodemanager.resource.memory-mb";
 const NODE_VCORES: &str = "yarn.nodemanager.resource.cpu-vcores";
 const ADMIN_ENV: &str = "yarn.nodemanager.admin-env";
@@ -104,9 +106,8 @@ impl Scheduler {
         let minimum_mib = limit(MINIMUM, 1024)?;
         let step_mib = if is_fair { limit(INCREMENT, 1024)? } else { minimum_mib.clone() };
         let (check, ratio) = (get(VIRTUAL_CHECK), get(VIRTUAL_RATIO));
-        let is_checked = check
-            .as_ref()
-            .map_or(files.yarn_site.is_some(), |entry| !entry.text().eq_ignore_ascii_case("false"));
+        let flag = |key| get(key)?.boolean().ok();
+        let is_checked = flag(VIRTUAL_CHECK).unwrap_or(files.yarn_site.is_some());
         Ok(Scheduler {
             kind: if is_fair { SchedulerKind::Fair } else { SchedulerKind::Capacity },
             site_file: files.yarn_site.clone(),
@@ -120,6 +121,8 @@ impl Scheduler {
                 ratio: ratio.as_ref().and_then(|entry| entry.text().parse().ok()).unwrap_or(2.1),
                 turned_on_by: check,
                 ratio_set_by: ratio,
+                is_left_to_cgroups: flag(CGROUPS_ENFORCE) != Some(false)
+                    && flag(CGROUPS_ELASTIC) != Some(true),
                 is_java_8: false,
             }),
             caps_malloc_arenas: get(ADMIN_ENV).is_some_and(|entry| {

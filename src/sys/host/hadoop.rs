@@ -31,3 +31,20 @@ pub fn find(config: &Config, env: &Environment) -> Hadoop {
         },
     }
 }
+
+/// The major and minor release, by the name of a jar in `HADOOP_CLASSPATH`.
+pub fn release(env: &Environment) -> Option<(u32, u32)> {
+    let jars_of = |entry: PathBuf| match entry.parent().filter(|_| entry.ends_with("*")) {
+        Some(folder) => {
+            Vec::from_iter(folder.read_dir().into_iter().flatten().flatten().map(|jar| jar.path()))
+        }
+        None => vec![entry],
+    };
+    std::env::split_paths(env.get("HADOOP_CLASSPATH")?).flat_map(jars_of).find_map(|jar| {
+        let name = jar.file_name()?.to_str()?;
+        let version =
+            name.strip_prefix("hadoop-common-").or(name.strip_prefix("hadoop-client-api-"))?;
+        let mut numbers = version.split('.').map(|number| number.parse().ok());
+        Some((numbers.next()??, numbers.next()??))
+    })
+}

@@ -27,6 +27,9 @@ pub fn scheduler(config: &Config, env: &Environment) -> Result<Scheduler> {
     let files = Vec::from_iter(names.into_iter().filter_map(first));
     let files = SiteFiles::read(&files, env, &config_file::read_bytes)?;
     let mut scheduler = Scheduler::read(&files, config)?;
+    scheduler
+        .virtual_check
+        .take_if(|check| check.is_left_to_cgroups && hadoop::release(env) >= Some((3, 3)));
     if let Some(check) = &mut scheduler.virtual_check {
         let java = java::find(config, env, &mut Vec::new());
         check.is_java_8 = java.is_ok_and(|java| java.major == Some(8));
