@@ -1,6 +1,10 @@
 //! What a launch says of a process: its refusal or its warnings, each with a fix that was tried.
 
-use super::{Goal, Remedy, remedy, repair::lacks_unit, rules};
+use super::{
+    Goal, Remedy, remedy,
+    repair::{lacks_unit, with_unit},
+    rules,
+};
 use crate::{
     base::units::MIB,
     config::{Config, Entry},
@@ -26,7 +30,7 @@ pub fn explain_refusal(
     if let Refusal::AboveCeiling(process) = refusal {
         return with_way_under_ceiling(error, config, site, process);
     }
-    let proposed = error.fix.take();
+    let (proposed, own_mend) = (error.fix.take(), std::mem::take(&mut error.mend));
     let found = match remedy(config, manager, site, Goal::Start(Vec::new())) {
         Ok(found) => found,
         Err(obstacle) => return with_obstacle(error, &obstacle),
@@ -39,14 +43,18 @@ pub fn explain_refusal(
         error = allowance.cited_in(error);
     }
     let edited = found.edits.iter().filter_map(|edit| config.by_name(edit.key()));
-    for entry in edited.filter(|entry| lacks_unit(entry)) {
+    let unitless = Vec::from_iter(edited.filter(|entry| lacks_unit(entry, config.release)));
+    for entry in &unitless {
         error = error.note(format!("without a unit, {} means bytes", entry.text()));
     }
+    let with_units = Vec::from_iter(unitless.into_iter().map(with_unit));
+    // The search may go on to make choices, once a value has been spelled as it was meant.
+    let mend = if own_mend.is_empty() && found.edits == with_units { with_units } else { own_mend };
     let effect = match (refusal, proposed) {
         (Refusal::Other(_), Some(fix)) if fix.edits.len() == found.edits.len() => fix.effect,
         _ => found.after.memory.heap_left(),
     };
-    found.offered_in(error, effect)
+    found.offered_in(error, effect).mended_by(mend)
 }
 
 /// No edit makes the process start while `obstacle` stands, so its advice comes first.
@@ -94,7 +102,9 @@ pub fn check_dropped_lines(
     roles: &[Role],
     site: &Site,
 ) -> Result<Option<Diagnostic>> {
-    let tried = |finding| with_mended_values(finding, config, roles, site);
+    let tried = |finding| {
+        with_mended_values(finding, config, roles, site).mended_by(config.mends_of_dropped())
+    };
     config.check_dropped_lines(roles).map(|warning| warning.map(tried)).map_err(tried)
 }
 

@@ -1,10 +1,12 @@
-//! What to change: the search for a fix, the rules of `check`, and `size`.
+//! What to change: the search for a fix, the rules of `check`, `migrate` and `size`.
 
 mod assess;
+pub mod migrate;
 mod remedy;
 mod repair;
 pub mod rules;
 pub mod size;
+mod successors;
 
 pub use assess::{assess, check_dropped_lines, explain_refusal, filled, warnings};
 use remedy::essentials;

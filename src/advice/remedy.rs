@@ -40,14 +40,21 @@ pub struct Remedy {
 }
 
 impl Remedy {
-    /// Of those for several processes under one ceiling, the one that needs it highest.
+    /// Of those for several processes under one ceiling, the one that needs it highest, or else
+    /// the most edits.
     pub fn most_demanding(remedies: Vec<Remedy>) -> Option<Remedy> {
-        remedies.into_iter().max_by_key(|remedy| remedy.raise.map(|raise| raise.to_bytes))
+        remedies
+            .into_iter()
+            .max_by_key(|remedy| (remedy.raise.map(|raise| raise.to_bytes), remedy.edits.len()))
+    }
+
+    fn if_raising(self) -> Result<Remedy, Refusal> {
+        if self.raise.is_some() { Ok(self) } else { Err(Refusal::Unreachable) }
     }
 
     /// Makes it the fix of `finding`.
     pub fn offered_in(&self, mut finding: Diagnostic, effect: impl Into<String>) -> Diagnostic {
-        (finding.fix, finding.raise) = (None, self.raise);
+        (finding.fix, finding.raise, finding.mend) = (None, self.raise, Vec::new());
         match self.raise {
             Some(raise) if self.edits.is_empty() => finding.help(raise.to_string()),
             Some(raise) => finding.help(format!("{raise}, and")).fix(self.edits.clone(), effect),
@@ -64,7 +71,12 @@ pub fn remedy(
     goal: Goal,
 ) -> Result<Remedy, Refusal> {
     let is_exact = matches!(goal, Goal::Apply(_));
-    let mut found = Search { config: &essentials(config), manager, site }.reach(goal)?;
+    let is_bound = matches!(goal, Goal::Total(..) | Goal::FitCeiling);
+    let search = Search { config: &essentials(config), manager, site };
+    let mut found = search.reach(goal)?;
+    if search.starves(&found) {
+        found = if is_bound { search.judge(Vec::new())?.if_raising()? } else { search.fed(found) };
+    }
     // The search has not seen the lines that repeat a key.
     for edit in &mut found.edits {
         if let Edit::Remove { key, origins, .. } = edit
@@ -113,6 +125,27 @@ impl Search<'_> {
             Goal::Fill(bytes) => self.resized(|resizer| Ok(vec![resizer.filled(bytes)]), |_| true),
             Goal::FitCeiling => self.shrunk().or_else(|_| self.judge(Vec::new())),
         }
+    }
+
+    /// Whether the edits leave too little heap, and less than there is or than was asked for.
+    fn starves(&self, found: &Remedy) -> bool {
+        let heap = found.after.memory.user_heap();
+        let is_no_worse = |now: Process| now.memory.user_heap().bytes <= heap.bytes;
+        heap.bytes < found.after.least_heap()
+            && !self.now().map_or(!heap.settings().is_empty(), is_no_worse)
+    }
+
+    /// With the further edits that give the heap enough, where there are any.
+    fn fed(&self, found: Remedy) -> Remedy {
+        let config = &self.config.edited(&found.edits);
+        // A heap that is starved already has its own finding, and only must not shrink.
+        let now = self.now().ok().map(|now| now.memory.user_heap().bytes);
+        let starved = now.filter(|bytes| *bytes < found.after.least_heap());
+        let enough = Goal::AtLeast(Part::Heap, starved.unwrap_or(found.after.ample_heap()));
+        let more = Search { config, ..*self }.reach(enough);
+        let with_more = more
+            .map(|more| Remedy { edits: self.config.combined(&found.edits, more.edits), ..more });
+        with_more.unwrap_or(found)
     }
 
     fn now(&self) -> Result<Process, Refusal> {

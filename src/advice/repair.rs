@@ -5,7 +5,7 @@ use crate::{
     base::units::{self, MIB, config_size},
     config::{Config, Entry},
     deploy::{Refusal, container::FROM_LIMIT},
-    flink::{Mode, keys},
+    flink::{Kind, Mode, Release, catalogue::Catalogue, keys},
     memory::ModelRefusal,
     report::{Code, Edit},
 };
@@ -30,9 +30,16 @@ pub fn until_it_starts(search: &Search, mut edits: Vec<Edit>) -> Result<Remedy, 
 }
 
 /// A size so small that its author cannot have meant bytes.
-pub fn lacks_unit(entry: &Entry) -> bool {
-    let is_size = [".size", ".min", ".max"].iter().any(|suffix| entry.key.ends_with(suffix));
-    is_size && entry.text().parse().is_ok_and(|bytes: u64| (1..MIB).contains(&bytes))
+pub fn lacks_unit(entry: &Entry, release: Release) -> bool {
+    // A segment's size is the one that is rightly so small.
+    keys::bears_on_launch(&entry.key)
+        && entry.key != keys::TM_SEGMENT_SIZE.name
+        && entry.text().parse().is_ok_and(|bytes: u64| (1..MIB).contains(&bytes))
+        && Catalogue::of(release).value_type(&entry.key).kind == Kind::Size
+}
+
+pub fn with_unit(entry: &Entry) -> Edit {
+    entry.set_to(format!("{}m", entry.text()))
 }
 
 /// Whether its author wrote it, and under that key.
@@ -62,10 +69,8 @@ impl Round<'_> {
         }
         let Refusal::Memory(refusal) = refusal else { return proposed };
         let own = self.config.effective().filter(|entry| self.search.manager.owns(&entry.key));
-        let with_units: Vec<_> = own
-            .filter(|entry| lacks_unit(entry))
-            .map(|e| e.set_to(format!("{}m", e.text())))
-            .collect();
+        let unitless = own.filter(|entry| lacks_unit(entry, self.config.release));
+        let with_units = Vec::from_iter(unitless.map(with_unit));
         if !with_units.is_empty() {
             return Some(with_units);
         }

@@ -11,6 +11,7 @@ mod entrypoint;
 mod explain;
 mod foreground;
 mod install;
+mod migrate;
 mod prepare;
 mod service;
 mod setup;
@@ -20,6 +21,7 @@ mod size;
 mod systemd;
 mod tracked;
 mod warm;
+mod write;
 mod yarn;
 
 use context::Context;
@@ -75,6 +77,7 @@ fn dispatch(Cli { options, command }: Cli, env: Environment) -> Result<Exit> {
         }
         Command::Explain(args) => explain::run(&sizing(), &args),
         Command::Check(args) => check::run(&sizing(), &args),
+        Command::Migrate(args) => migrate::run(&Context::as_typed(options, env), &args),
         Command::Size(args) => size::run(&sizing(), &args),
         Command::Systemd(SystemdCommand::Unit(args)) => systemd::unit(&context(), &args),
         Command::Install(args) => install::install(&context(), &args),

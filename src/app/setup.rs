@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Context;
 use crate::{
     advice,
-    config::{Config, Format, Setting, variables},
+    config::{Config, ConfigFile, Format, Setting, variables},
     deploy::{
         Site,
         yarn::{nesting, rename_old_heap_sizes},
@@ -26,22 +26,62 @@ pub struct Setup {
     pub notes: Vec<Diagnostic>,
 }
 
+/// What a `Setup` is made from, beside the options and variables.
+#[derive(Clone)]
+pub struct Source {
+    pub install: Option<Install>,
+    pub release: Release,
+    pub file: Option<ConfigFile>,
+    notes: Vec<Diagnostic>,
+}
+
+impl Source {
+    /// For the commands that write it.
+    pub fn file(&self) -> Result<&ConfigFile> {
+        self.file.as_ref().ok_or_else(|| {
+            Diagnostic::config(Code::NoConfig, "there is no configuration file to change")
+                .help("name a file with --config, or a Flink with --flink-home")
+        })
+    }
+
+    /// A file with no Flink beside it.
+    pub fn of_file(file: ConfigFile, release: Release) -> Source {
+        Source { install: None, release, file: Some(file), notes: Vec::new() }
+    }
+
+    pub fn with_file(&self, file: ConfigFile) -> Source {
+        Source { file: Some(file), ..self.clone() }
+    }
+}
+
 impl Context {
+    pub fn setup(&self) -> Result<Setup> {
+        self.setup_from(self.source()?, &[])
+    }
+
+    pub fn source(&self) -> Result<Source> {
+        self.source_of(self.install_if_any()?)
+    }
+
     /// For the commands that need no Flink. One that was named outright must be there, and one
     /// whose configuration is read must be whole.
-    pub fn setup(&self) -> Result<Setup> {
+    pub fn install_if_any(&self) -> Result<Option<Install>> {
         let is_needless = |error: &Diagnostic| {
             self.options.flink_home.is_none()
                 && (error.code == Code::NoFlink || self.options.config.is_some())
         };
         match self.install() {
             Err(error) if !is_needless(&error) => Err(error),
-            install => self.setup_of(install.ok(), &[]),
+            install => Ok(install.ok()),
         }
     }
 
     /// `settings` come after the launcher's own `-D` options.
     pub fn setup_of(&self, install: Option<Install>, settings: &[Setting]) -> Result<Setup> {
+        self.setup_from(self.source_of(install)?, settings)
+    }
+
+    pub fn source_of(&self, install: Option<Install>) -> Result<Source> {
         let conf_dir = self.named_conf_dir().or(install.as_ref().map(|i| i.home.join("conf")));
         let mut notes = Vec::new();
         let known = self.options.flink_version.or(install.as_ref().map(|install| install.release));
@@ -53,16 +93,22 @@ impl Context {
             (None, Some(folder)) => Some(host::config_file::find(folder, release)?),
             (None, None) => None,
         };
-        let mut config = match &found {
-            Some((file, format)) => host::config_file::read(file, *format, release)?,
+        let file = found.map(|(path, format)| host::config_file::read(path, format)).transpose()?;
+        Ok(Source { install, release, file, notes })
+    }
+
+    pub fn setup_from(&self, source: Source, settings: &[Setting]) -> Result<Setup> {
+        let Source { install, release, file, mut notes } = source;
+        let mut config = match &file {
+            Some(file) => file.parse(release)?,
             None => Config::empty(release, Format::shipped_with(release)),
         };
         notes.extend(self.unused_limit());
         if self.as_entrypoint {
-            let paths = found.as_ref().zip(install.as_ref());
+            let paths = file.as_ref().zip(install.as_ref());
             let is_rewritable = || {
-                paths.is_some_and(|((file, _), install)| {
-                    host::container::is_rewritable(file, &install.home)
+                paths.is_some_and(|(file, install)| {
+                    host::container::is_rewritable(&file.path, &install.home)
                 })
             };
             entrypoint::rewrite_file(
@@ -73,7 +119,7 @@ impl Context {
             )?;
         }
         notes.extend(self.add_layers(&mut config, settings)?);
-        Ok(Setup { install, file: found.map(|(file, _)| file), config, notes })
+        Ok(Setup { install, file: file.map(|file| file.path), config, notes })
     }
 
     /// Lays all else over the file, the weakest first, and returns any warnings.
@@ -166,6 +212,6 @@ impl Context {
     }
 }
 
-fn is_legacy_name(file: &Path) -> bool {
+pub fn is_legacy_name(file: &Path) -> bool {
     file.file_name().is_some_and(|name| name.to_string_lossy().contains("flink-conf"))
 }

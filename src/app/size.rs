@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use super::{Context, cli::SizeArgs};
+use super::{Context, cli::SizeArgs, write};
 use crate::{
     advice::{
         self,
@@ -28,7 +28,8 @@ const MAX_PLAN_BYTES: u64 = 16 * MIB;
 const CHAINING: [&str; 2] = ["pipeline.operator-chaining.enabled", "pipeline.operator-chaining"];
 
 pub fn run(context: &Context, args: &SizeArgs) -> Result<Exit> {
-    let mut setup = context.setup()?;
+    let source = context.source()?;
+    let mut setup = context.setup_from(source.clone(), &[])?;
     // This command uses the limit in every mode.
     setup.notes.retain(|note| note.code != Code::UnusedLimit);
     let config = &setup.config;
@@ -46,11 +47,15 @@ pub fn run(context: &Context, args: &SizeArgs) -> Result<Exit> {
     let question = Question { shape, slots, state_backend, batch, total, room };
     let sizing = advice::size::size(config, &site, &question)?;
     let report = render::size::SizeReport { config, question: &question, sizing: &sizing };
+    let written = args.write.then(|| write::edits(&source, &sizing.edits)).transpose()?;
     if context.options.json {
-        output::json(&report.json())?;
+        let mut report = report.json();
+        written.iter().for_each(|written| written.add_to(&mut report));
+        output::json(&report)?;
     } else {
         output::text(&report.text())?;
         output::diagnostics(&sizing.warnings);
+        written.iter().for_each(write::Written::tell);
     }
     Ok(Exit::Done)
 }

@@ -3,8 +3,8 @@
 use super::{Config, Entry};
 use crate::{
     base::secret,
-    flink::{Role, keys},
-    report::{Code, Diagnostic, Origin, Place, Result},
+    flink::{Role, catalogue, keys},
+    report::{Code, Diagnostic, Edit, Origin, Place, Result},
 };
 
 const MAX_SHOWN: usize = 5;
@@ -55,6 +55,19 @@ impl Dropped {
 }
 
 impl Config {
+    /// They go together: a line that is mended can change what the next is nested under.
+    pub fn mends_of_dropped(&self) -> Vec<Edit> {
+        let meant = self.dropped.iter().filter_map(|line| line.meant.as_ref());
+        // Prose in a file looks much like `key value`.
+        let is_flinks =
+            |entry: &Entry| entry.key.contains('.') || catalogue::is_defined(&entry.key);
+        let is_sure = |entry: &Entry| is_flinks(entry) && self.by_name(&entry.key).is_none();
+        if !meant.clone().all(is_sure) {
+            return Vec::new();
+        }
+        meant.map(|entry| entry.set_to(entry.text())).collect()
+    }
+
     /// An error if a dropped line bears on the launch of one of `roles`, and otherwise one warning
     /// for them all. A client is never refused: it is how one reaches a running cluster.
     pub fn check_dropped_lines(&self, roles: &[Role]) -> Result<Option<Diagnostic>> {

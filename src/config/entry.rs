@@ -11,6 +11,9 @@ use crate::{
     report::{Block, Code, Diagnostic, Edit, Origin, Place, Result},
 };
 
+pub(super) const A_SIZE: &str =
+    "a whole number with one of the units b, k, m, g or t, below 8388608t";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Text(String),
@@ -23,7 +26,7 @@ pub struct Entry {
     #[serde(skip)]
     pub value: Value,
     pub origin: Origin,
-    /// Only for a setting of `config.yaml`.
+    /// Only for a setting of `config.yaml`, and for JVM options that take several lines.
     #[serde(skip)]
     pub block: Option<Arc<Block>>,
     /// Only for a setting of a line for YARN, which has other options than `-D`.
@@ -126,20 +129,33 @@ impl Entry {
         }
     }
 
-    /// The error for a value that is not `expected`. Its fix is `meant`, or else to drop the line.
-    pub fn invalid(&self, expected: &str, meant: Option<String>) -> Diagnostic {
-        let edit = meant.map_or_else(|| self.removal(), |value| self.set_to(value));
+    /// The error for a value that is not `expected`. Its fix is `meant`, if that is known.
+    pub fn unreadable(&self, expected: &str, meant: Option<String>) -> Diagnostic {
         let mut error =
             Diagnostic::config(Code::BadValue, format!("{} must be {expected}", self.key));
         error = error.at(self);
         if unquote(&self.text()) != self.text() {
             error = error.note("Flink takes these quotes as part of the value");
         }
-        // Tidying can garble a secret until it no longer looks like one.
-        if self.holds_secret() {
-            return error.help("correct the value by hand, as it holds a secret");
+        match meant {
+            // Tidying can garble a secret until it no longer looks like one.
+            _ if self.holds_secret() => {
+                error.help("correct the value by hand, as it holds a secret")
+            }
+            Some(value) => error.fix(vec![self.set_to(value)], "").sure(),
+            None => error.help("correct the value, or delete the setting to take Flink's default"),
         }
-        error.fix(vec![edit], "")
+    }
+
+    /// The same for a setting that a launch reads, whose fix may also be to drop the line.
+    pub fn invalid(&self, expected: &str, meant: Option<String>) -> Diagnostic {
+        let is_dropped = meant.is_none() && !self.holds_secret();
+        let error = self.unreadable(expected, meant);
+        if is_dropped {
+            Diagnostic { help: None, ..error }.fix(vec![self.removal()], "")
+        } else {
+            error
+        }
     }
 
     /// The value without the quotes and odd spaces that keep Flink from reading it.
@@ -149,17 +165,16 @@ impl Entry {
 
     pub fn size(&self) -> Result<u64> {
         units::parse_size(&self.text()).ok_or_else(|| {
-            let expected = "a whole number with one of the units b, k, m, g or t, below 8388608t";
             let tidied = self.tidied();
             let fraction_key = self.key.strip_suffix(".managed.size");
             match (fraction_key, tidied.parse::<f64>()) {
                 (Some(prefix), Ok(0.0..1.0)) => {
                     let set = Edit::new_line(format!("{prefix}.managed.fraction"), tidied);
-                    self.invalid(expected, None).fix(vec![self.removal(), set], "")
+                    self.invalid(A_SIZE, None).fix(vec![self.removal(), set], "").sure()
                 }
                 _ => {
                     let meant = units::parse_size_leniently(&tidied);
-                    self.invalid(expected, meant.map(units::config_size))
+                    self.invalid(A_SIZE, meant.map(units::config_size))
                 }
             }
         })
@@ -215,18 +230,18 @@ impl Entry {
         let Value::List(items) = &self.value else {
             let as_yaml = |text: &str| (format == Format::Standard).then(|| flow_list(text))?;
             return self.read("a list such as a;b, with quotes only around whole items", |text| {
-                as_yaml(text).or_else(|| split_at_semicolons(text))
+                as_yaml(text).or_else(|| split_quoted(text, ';'))
             });
         };
         Ok(items.clone())
     }
 }
 
-/// An item in quotes may hold semicolons, and its own quote if that is doubled.
-fn split_at_semicolons(mut rest: &str) -> Option<Vec<String>> {
+/// An item in quotes may hold the separator, and its own quote if that is doubled.
+pub(super) fn split_quoted(mut rest: &str, separator: char) -> Option<Vec<String>> {
     let mut items = Vec::new();
     loop {
-        rest = rest.trim_start_matches(|c: char| c == ';' || c.is_whitespace());
+        rest = rest.trim_start_matches(|c: char| c == separator || c.is_whitespace());
         let Some(first) = rest.chars().next() else { return Some(items) };
         let mut item = String::new();
         if first == '"' || first == '\'' {
@@ -236,11 +251,11 @@ fn split_at_semicolons(mut rest: &str) -> Option<Vec<String>> {
                 item.extend(after.starts_with(first).then_some(first));
                 rest = after;
             }
-            if !rest.trim_start().starts_with(';') && !rest.trim().is_empty() {
+            if !rest.trim_start().starts_with(separator) && !rest.trim().is_empty() {
                 return None;
             }
         } else {
-            let (part, after) = rest.split_once(';').unwrap_or((rest, ""));
+            let (part, after) = rest.split_once(separator).unwrap_or((rest, ""));
             (item, rest) = (units::trim(part).into(), after);
         }
         items.push(item);

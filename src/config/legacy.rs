@@ -10,7 +10,7 @@ use super::{
 use crate::{
     base::{secret, units::trim},
     flink::{catalogue, keys},
-    report::{Origin, Place, Result},
+    report::{Block, Origin, Place, Result},
 };
 
 const NO_SEPARATOR: &str = "in flink-conf.yaml a colon and a space must follow the key";
@@ -71,8 +71,11 @@ pub fn read(config: &mut Config, file: &Arc<str>, text: &str) -> Result<()> {
         if line.seems_cut && !value.is_empty() {
             config.cut_short.push(Place { origin: origin.clone(), text: format!("{key}: …") });
         }
-        if let Some(value) = multi_line_options(key, value, line.indent, &mut lines) {
-            config.push(Entry::with_value(key, value, origin));
+        if let Some((value, last)) = multi_line_options(key, value, &line, &mut lines) {
+            let block =
+                Block { file: file.clone(), lines: line.number..=last, children: 0, parent: None };
+            config
+                .push(Entry { block: Some(block.into()), ..Entry::with_value(key, value, origin) });
         } else if !value.is_empty() {
             if !parents.is_empty() && !keys::bears_on_launch(key) {
                 drop_line(
@@ -103,34 +106,37 @@ fn is_key(text: &str) -> bool {
 }
 
 /// JVM options written as a YAML block or list. Only the launcher reads them, so it can honour
-/// what Flink's own reader would garble.
+/// what Flink's own reader would garble. Returns their last line too.
 fn multi_line_options<'a>(
     key: &str,
     value: &str,
-    indent: usize,
+    first: &Line,
     lines: &mut Peekable<impl Iterator<Item = Line<'a>>>,
-) -> Option<Value> {
+) -> Option<(Value, usize)> {
     if !keys::holds_jvm_options(key) {
         return None;
     }
     if value.starts_with('[') {
-        return super::standard::flow_list(value).map(Value::List);
+        return super::standard::flow_list(value).map(|items| (Value::List(items), first.number));
     }
     let is_block = matches!(value, "|" | "|-" | "|+" | ">" | ">-" | ">+");
     let continues = |line: &Line| {
         // The last is the value of an --add-opens on the line before.
         let is_option = line.text.starts_with(['-', '$', '@', '"', '\'', '`'])
             || line.text.ends_with("=ALL-UNNAMED");
-        line.text.starts_with("- ") || line.indent > indent && (is_block || is_option)
+        line.text.starts_with("- ") || line.indent > first.indent && (is_block || is_option)
     };
-    let more: Vec<_> = std::iter::from_fn(|| lines.next_if(continues)).map(|l| l.text).collect();
+    let more = Vec::from_iter(std::iter::from_fn(|| lines.next_if(continues)));
+    let last = more.last().unwrap_or(first).number;
+    let more = Vec::from_iter(more.iter().map(|line| line.text));
     let items: Option<Vec<_>> = more.iter().map(|line| line.strip_prefix("- ")).collect();
-    match items {
-        _ if is_block => Some(Value::Text(more.join("\n"))),
-        _ if more.is_empty() => None,
+    let whole = match items {
+        _ if is_block => Value::Text(more.join("\n")),
+        _ if more.is_empty() => return None,
         Some(items) if value.is_empty() => {
-            Some(Value::List(items.into_iter().map(|item| unquote(trim(item)).into()).collect()))
+            Value::List(items.into_iter().map(|item| unquote(trim(item)).into()).collect())
         }
-        _ => Some(Value::Text(format!("{value}\n{}", more.join("\n")))),
-    }
+        _ => Value::Text(format!("{value}\n{}", more.join("\n"))),
+    };
+    Some((whole, last))
 }

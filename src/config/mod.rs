@@ -3,15 +3,19 @@
 mod byte_order_mark;
 mod dropped;
 mod edit;
+pub mod editor;
 mod entry;
+mod file;
 mod legacy;
 pub mod properties;
 mod setting;
 mod standard;
+mod typed_value;
 pub mod variables;
 mod write;
 mod yaml;
 mod yaml_bounds;
+mod yaml_events;
 mod yaml_marks;
 
 use std::{collections::HashMap, ffi::OsString, sync::Arc};
@@ -19,6 +23,7 @@ use std::{collections::HashMap, ffi::OsString, sync::Arc};
 pub use dropped::{Dropped, split_loosely};
 pub use edit::NEW_LINE;
 pub use entry::{Entry, Typed, Value, unquote};
+pub use file::ConfigFile;
 pub use setting::Setting;
 pub use write::list_item;
 

@@ -1,6 +1,9 @@
 //! `config.yaml`: a YAML tree flattened to dotted keys, refusing what Flink's loader refuses.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::{
     Config, Dropped, Entry, Value,
@@ -42,6 +45,13 @@ pub fn flow_list(text: &str) -> Option<Vec<String>> {
         Ok(Node::List(items)) => Some(items.into_iter().map(Node::into_text).collect()),
         _ => None,
     }
+}
+
+/// Whether it is a YAML map with a value for each key, and no key twice.
+pub fn is_flow_map(text: &str) -> bool {
+    let Ok(Node::Map(fields)) = yaml::parse(text) else { return false };
+    let mut seen = HashSet::new();
+    fields.iter().all(|field| !matches!(field.value, Node::Null) && seen.insert(&field.name))
 }
 
 fn is_blank(line: &str) -> bool {
@@ -92,8 +102,11 @@ impl<'a> Source<'a> {
             }
             if let Some(first) = seen.insert(name, line) {
                 return Err(Diagnostic::config(Code::DuplicateKey, format!("{key} is set twice"))
-                    .at(place(first))
-                    .at(place(line))
+                    .at(config.by_name(&key).map_or(place(first), Place::from))
+                    .at(match value {
+                        Node::Map(_) | Node::Null => place(line),
+                        other => Place::from(&Entry::new(&key, other.into_text(), self.origin(line))),
+                    })
                     .note("Flink refuses a config.yaml that repeats a key, even to open a block again")
                     .help("keep one of the two, with everything that belongs under it"));
             }

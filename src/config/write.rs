@@ -34,7 +34,7 @@ fn standard_key(key: &str) -> String {
     }
 }
 
-fn standard_value(value: &Value) -> String {
+pub(super) fn standard_value(value: &Value) -> String {
     // A map or list inside a list is held as JSON.
     let item = |item: &String| match serde_json::from_str(item) {
         Ok(nested @ (serde_json::Value::Object(_) | serde_json::Value::Array(_)))
@@ -71,7 +71,7 @@ fn flow(value: &serde_json::Value) -> Option<String> {
 }
 
 /// Keys and paths stay plain, since the stock scripts look for `env.java.home` with `sed`.
-fn scalar(text: &str) -> String {
+pub(super) fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "./-_".contains(c))
         && !["true", "false", "null"].iter().any(|word| text.eq_ignore_ascii_case(word));

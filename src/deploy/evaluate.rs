@@ -6,6 +6,7 @@ use super::{
     yarn::{ContainerJvm, Grant},
 };
 use crate::{
+    base::units::MIB,
     config::{Config, Entry},
     flink::Manager,
     jvm::{
@@ -17,6 +18,8 @@ use crate::{
     report::{Code, Diagnostic},
     workload::Workload,
 };
+
+const LEAST_HEAP_PER_SLOT: u64 = 32 * MIB;
 
 /// A TaskManager or a JobManager as it would run.
 #[derive(Clone, Debug)]
@@ -90,6 +93,16 @@ pub fn evaluate(config: &Config, manager: Manager, site: &Site) -> Result<Proces
 impl Process {
     pub fn manager(&self) -> Manager {
         self.memory.manager()
+    }
+
+    /// With less, jobs run out of heap.
+    pub fn least_heap(&self) -> u64 {
+        LEAST_HEAP_PER_SLOT * self.memory.of_taskmanager().map_or(1, |own| own.slots().into())
+    }
+
+    /// What a starved heap is raised to.
+    pub fn ample_heap(&self) -> u64 {
+        (2 * self.least_heap()).max(256 * MIB)
     }
 
     pub fn fit(&self) -> Option<&Fit> {

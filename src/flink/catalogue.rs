@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
-use super::{Release, keys};
+use super::{Kind, Release, ValueType, keys};
 use crate::base::spelling;
 
 const TABLE: &str = include_str!("keys.tsv");
@@ -10,7 +10,7 @@ const TABLE: &str = include_str!("keys.tsv");
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {
     Current,
-    /// Its name is in the release's classes or scripts, so something may read it.
+    /// Another key falls back to it, or its name is in the release's classes or scripts.
     Named,
     Deprecated,
     Renamed(&'static str),
@@ -21,6 +21,9 @@ struct Span {
     first: Release,
     last: Release,
     standing: Standing,
+    value_type: ValueType,
+    /// Of several old names for one key, Flink takes that of the lowest rank.
+    rank: u8,
 }
 
 /// What one release makes of a key.
@@ -45,8 +48,8 @@ static SPANS: LazyLock<BTreeMap<&str, Vec<Span>>> = LazyLock::new(|| {
     for (key, span) in TABLE.lines().filter_map(row) {
         spans.entry(key).or_default().push(span);
     }
-    let always =
-        Span { first: Release::OLDEST, last: Release::NEWEST, standing: Standing::Current };
+    let (first, last, value_type) = (Release::OLDEST, Release::NEWEST, ValueType::TEXT);
+    let always = Span { first, last, standing: Standing::Current, value_type, rank: 0 };
     let own = keys::OF_LAUNCH.iter().filter(|key| key.name.starts_with("launcher."));
     spans.extend(own.map(|key| (key.name, vec![always])));
     spans
@@ -95,9 +98,39 @@ impl Catalogue {
         (!Release::NEWEST.is_within(span.first, span.last)).then_some(span.last)
     }
 
+    fn span(&self, key: &str) -> Option<&'static Span> {
+        SPANS.get(key)?.iter().find(|span| self.release.is_within(span.first, span.last))
+    }
+
     fn standing(&self, key: &str) -> Option<Standing> {
-        let mut spans = SPANS.get(key)?.iter();
-        spans.find(|span| self.release.is_within(span.first, span.last)).map(|span| span.standing)
+        self.span(key).map(|span| span.standing)
+    }
+
+    /// Text for a key that this release does not have.
+    pub fn value_type(&self, key: &str) -> ValueType {
+        // A reporter has the keys that the table holds as endings.
+        let of_reporter =
+            key.strip_prefix("metrics.reporter.").and_then(|rest| rest.split_once('.'));
+        match of_reporter {
+            Some((_, "interval")) => ValueType::of(Kind::Duration),
+            _ if ENDINGS.iter().any(|end| key.starts_with(end)) => ValueType::TEXT,
+            _ => self.span(key).map_or(ValueType::TEXT, |span| span.value_type),
+        }
+    }
+
+    /// The names that Flink reads before this old one, the strongest first.
+    pub fn stronger_names(&self, key: &str) -> Vec<&'static str> {
+        let Some(own @ Span { standing: Standing::Renamed(name), .. }) = self.span(key) else {
+            return Vec::new();
+        };
+        let is_stronger = |other: &&str| {
+            self.span(other)
+                .is_some_and(|span| span.standing == own.standing && span.rank < own.rank)
+        };
+        let mut older =
+            Vec::from_iter(SPANS.keys().copied().filter(|key| own.rank > 0 && is_stronger(key)));
+        older.sort_by_key(|other| self.span(other).map(|span| span.rank));
+        [vec![*name], older].concat()
     }
 
     pub fn verdict(&self, key: &str) -> Verdict {
@@ -143,17 +176,40 @@ impl Catalogue {
         let near: Vec<_> = SPELLINGS.iter().filter(is_candidate).collect();
         let texts = near.iter().map(|(_, known)| known.text.as_str());
         let meant = spelling::closest(&letters.text, texts, |_| most)?;
-        let (key, _) = near.iter().find(|(_, known)| known.text == meant)?;
-        Some(match self.standing(key) {
-            Some(Standing::Renamed(name)) => name,
-            _ => key,
-        })
+        near.iter().find(|(_, known)| known.text == meant).map(|(key, _)| self.newest_name(key))
+    }
+
+    /// The one key that differs from `typed` in the end of a single word, as `localdir` does from
+    /// `local-directories`.
+    pub fn akin(&self, typed: &str) -> Option<&'static str> {
+        let words = |key: &str| Vec::from_iter(key.split('.').map(|word| Letters::of(word).text));
+        let (own, group) = (words(typed), typed.split_once('.')?.0);
+        let is_akin = |key: &&str| {
+            let known = words(key);
+            let mut differing = own.iter().zip(&known).filter(|(own, known)| own != known);
+            let is_one_stem = |(own, known): (&String, &String)| {
+                let shared = own.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
+                shared >= 6 && shared + 2 >= own.len().min(known.len())
+            };
+            own.len() == known.len()
+                && differing.next().is_some_and(is_one_stem)
+                && differing.next().is_none()
+        };
+        let prefix = format!("{group}.");
+        let read = keys_from(&prefix).filter(|key| self.standing(key).is_some());
+        let mut names = Vec::from_iter(read.filter(is_akin).map(|key| self.newest_name(key)));
+        names.dedup();
+        if let [only] = names[..] { Some(only) } else { None }
+    }
+
+    fn newest_name(&self, key: &'static str) -> &'static str {
+        if let Some(Standing::Renamed(name)) = self.standing(key) { name } else { key }
     }
 
     /// Whether `key` is an item of a map such as `kubernetes.jobmanager.labels`.
-    pub fn is_below_a_key(&self, key: &str) -> bool {
+    pub fn is_in_a_map(&self, key: &str) -> bool {
         let mut parents = key.match_indices('.').map(|(end, _)| &key[..end]);
-        parents.any(|parent| self.standing(parent) == Some(Standing::Current))
+        parents.any(|parent| self.value_type(parent) == ValueType::of(Kind::Map))
     }
 
     /// The current keys directly beside `key`.
@@ -168,13 +224,15 @@ fn row(line: &'static str) -> Option<(&'static str, Span)> {
     let mut fields = line.split('\t');
     let key = fields.next()?;
     let (first, last) = (Release::parse(fields.next()?)?, Release::parse(fields.next()?)?);
-    let standing = match fields.next()? {
+    let (standing, value_type) = (fields.next()?, ValueType::parse(fields.next()?)?);
+    let standing = match standing {
         "current" => Standing::Current,
-        "named" => Standing::Named,
+        "named" | "fallback" => Standing::Named,
         "deprecated" => Standing::Deprecated,
         _ => Standing::Renamed(fields.next()?),
     };
-    Some((key, Span { first, last, standing }))
+    let rank = fields.next().map_or(Some(0), |rank| rank.parse().ok())?;
+    Some((key, Span { first, last, standing, value_type, rank }))
 }
 
 /// A key without capitals and separators.

@@ -100,7 +100,6 @@ keys! {
     RUNTIME_MODE = "execution.runtime-mode";
     STATE_BACKEND = "state.backend";
     STATE_BACKEND_TYPE = "state.backend.type" or "state.backend";
-    CHECKPOINTS_DIR = "state.checkpoints.dir";
     BATCH_READ_POOL = "taskmanager.memory.framework.off-heap.batch-shuffle.size";
     NETTY_ARENAS = "taskmanager.network.netty.num-arenas" or "taskmanager.net.num-arenas";
     YARN_VCORES = "yarn.containers.vcores";
@@ -133,6 +132,17 @@ keys! {
     REST_TLS = "security.ssl.rest.enabled" or "security.ssl.enabled";
 }
 
+keys! {
+    /// These tell where state is kept, and how a job recovers.
+    OF_RECOVERY:
+    CHECKPOINT_INTERVAL = "execution.checkpointing.interval";
+    CHECKPOINTS_DIR = "execution.checkpointing.dir" or "state.checkpoints.dir" or "state.backend.fs.checkpointdir";
+    CHECKPOINT_STORAGE = "execution.checkpointing.storage" or "state.checkpoint-storage";
+    RESTART_STRATEGY = "restart-strategy.type" or "restart-strategy";
+    HA_QUORUM = "high-availability.zookeeper.quorum" or "recovery.zookeeper.quorum";
+    HA_STORAGE = "high-availability.storageDir" or "high-availability.zookeeper.storageDir" or "recovery.zookeeper.storageDir";
+}
+
 /// Together these name every address that a JobManager or a TaskManager listens on or connects to.
 pub const ADDRESSES: [&str; 6] = [
     RPC_ADDRESS.name,
@@ -152,7 +162,6 @@ pub const OF_WRITTEN_FOLDERS: &[&str] = &[
     "application-result-store.storage-path",
     "blob.storage.directory",
     "dstl.dfs.base-path",
-    "execution.checkpointing.dir",
     "execution.checkpointing.local-backup.dirs",
     "execution.checkpointing.savepoint-dir",
     "high-availability.storageDir",
@@ -174,6 +183,7 @@ pub const OF_WRITTEN_FOLDERS: &[&str] = &[
     "state.backend.rocksdb.localdir",
     "state.backend.rocksdb.log.dir",
     "state.changelog.dstl.dfs.base-path",
+    "state.checkpoints.dir",
     "state.savepoints.dir",
     "table.resources.download-dir",
     "taskmanager.state.local.root-dirs",

@@ -28,6 +28,15 @@ pub enum Feature {
     OptsAllKey,
     DefaultOptsKeys,
     HighAvailabilityTypeKey,
+    /// `m` for minutes.
+    ShortMinuteUnit,
+    IsoDurations,
+    /// The number in a duration may have over 63 bits.
+    LongDurations,
+    ExponentialRestarts,
+    KubernetesHaName,
+    /// `metrics.reporter.X.class`.
+    ReporterClassKey,
     // The -D pairs that carry the memory model
     JobManagerPairs,
     JvmOverheadPairs,
@@ -113,6 +122,12 @@ impl Feature {
             ImageExpandsConfig | ImageAppendsProperties => until((1, 18)),
             ImageExpandsLineBreaks => until((1, 11)),
             ImageHasSlotForEachCpu => until((1, 12)),
+            ShortMinuteUnit => since((1, 15)),
+            LongDurations => since((2, 0)),
+            IsoDurations => since((2, 1)),
+            ExponentialRestarts => since((1, 13)),
+            KubernetesHaName => since((1, 16)),
+            ReporterClassKey => until((1, 16)),
             ShippedBindHost => since((1, 15)),
             LegacyConfigFile
             | OldMemoryKeys

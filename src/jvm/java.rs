@@ -30,6 +30,16 @@ pub enum Runtime {
 }
 
 impl Java {
+    /// One on another machine, of which only the version is known.
+    pub fn elsewhere(major: u32) -> Java {
+        Java { path: PathBuf::new(), home: None, major: Some(major), runtime: Runtime::Wrapper }
+    }
+
+    pub fn whereabouts(&self) -> Option<String> {
+        let is_here = !self.path.as_os_str().is_empty();
+        is_here.then(|| format!("the launcher would run {}", self.path.display()))
+    }
+
     /// The command as the scripts spell it.
     pub fn command(&self) -> &OsStr {
         if self.home.is_some() { self.path.as_os_str() } else { OsStr::new("java") }
@@ -42,8 +52,6 @@ impl Java {
             format!("Flink {release} needs Java {oldest} or later, but this is Java {major}");
         let help =
             format!("set env.java.home or JAVA_HOME to the folder of a JDK {oldest} or later");
-        Err(Diagnostic::config(Code::OldJava, message)
-            .note(format!("the launcher would run {}", self.path.display()))
-            .help(help))
+        Err(Diagnostic::config(Code::OldJava, message).notes(self.whereabouts()).help(help))
     }
 }

@@ -14,8 +14,9 @@ const VARIABLE: &str = "FLINK_ENV_JAVA_OPTS";
 const OPENS: &str = "--add-opens";
 const EXPORTS: &str = "--add-exports";
 
+/// Flink also ships exports of `jdk.compiler`. A JRE has no such module, and warns of each.
 #[rustfmt::skip]
-const SHIPPED: [(&str, &str, &[&str]); 4] = [
+const SHIPPED: [(&str, &str, &[&str]); 3] = [
     (OPENS, "java.base", &[
         "java.lang", "java.lang.reflect", "java.net", "java.io", "java.nio", "sun.nio.ch", "java.text",
         "java.time", "java.util", "java.util.concurrent", "java.util.concurrent.atomic",
@@ -23,10 +24,6 @@ const SHIPPED: [(&str, &str, &[&str]); 4] = [
     ]),
     (EXPORTS, "java.rmi", &["sun.rmi.registry"]),
     (EXPORTS, "java.security.jgss", &["sun.security.krb5"]),
-    (EXPORTS, "jdk.compiler", &[
-        "com.sun.tools.javac.api", "com.sun.tools.javac.file", "com.sun.tools.javac.parser",
-        "com.sun.tools.javac.tree", "com.sun.tools.javac.util",
-    ]),
 ];
 const IP_ADDRESSES: (&str, &str, &[&str]) = (EXPORTS, "java.base", &["sun.net.util"]);
 
@@ -111,11 +108,14 @@ fn with_advice(config: &Config, env: &Environment, finding: Diagnostic, add: &st
         return finding.help(format!("add to {VARIABLE}: {add}"));
     }
     let Some(own) = own_options(config) else {
-        return finding.fix(vec![config.setting(keys::OPTS_ALL.name, add)], "");
+        return finding.fix(vec![config.setting(keys::OPTS_ALL.name, add)], "").sure();
     };
     if config.release.has(Feature::DefaultOptsKeys) && config.get(keys::DEFAULT_OPTS_ALL).is_none()
     {
-        return finding.at(own).fix(vec![config.setting(keys::DEFAULT_OPTS_ALL.name, add)], "");
+        return finding
+            .at(own)
+            .fix(vec![config.setting(keys::DEFAULT_OPTS_ALL.name, add)], "")
+            .sure();
     }
     finding.at(own).help(format!("add to {}: {add}", own.key))
 }

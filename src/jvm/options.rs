@@ -42,6 +42,13 @@ impl JvmOption {
         after("-Djava.io.tmpdir=").or(dumps).or(file.and_then(Path::parent)).map(PathBuf::from)
     }
 
+    /// The file of the agent that it loads.
+    pub fn agent(&self) -> Option<&Path> {
+        let named =
+            self.text.strip_prefix("-javaagent:").or(self.text.strip_prefix("-agentpath:"))?;
+        named.split('=').next().map(Path::new)
+    }
+
     pub fn is_in_command(&self) -> bool {
         !matches!(self.origin, Some(Origin::Variable(name)) if VARIABLES.contains(&name))
     }

@@ -1,5 +1,7 @@
 //! The findings of `check`, and a line that sums them up.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use super::{
@@ -8,10 +10,10 @@ use super::{
 };
 use crate::{
     flink::{Mode, Release},
-    report::{Diagnostic, Severity},
+    report::{Code, Diagnostic, Severity},
 };
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct CheckReport {
     pub passed: bool,
     /// None where the configuration could not be read.
@@ -19,9 +21,30 @@ pub struct CheckReport {
     pub mode: Mode,
     pub config_file: Option<String>,
     pub findings: Vec<Diagnostic>,
+    #[serde(flatten)]
+    pub fixing: Option<Fixing>,
+}
+
+/// What `--fix` has done, or would.
+#[derive(Clone, Serialize)]
+pub struct Fixing {
+    pub changed: bool,
+    pub fixed: Vec<Diagnostic>,
+    pub previous_file: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+}
+
+/// Of the notes, `--fix` follows only renames.
+pub fn is_fixable(finding: &Diagnostic) -> bool {
+    !finding.mend.is_empty()
+        && (finding.severity != Severity::Note || finding.code == Code::DeprecatedKey)
 }
 
 pub fn text(report: &CheckReport) -> String {
+    if let Some(Fixing { diff: Some(diff), .. }) = &report.fixing {
+        return diff.clone();
+    }
     let count = |(severity, name)| {
         let count = report.findings.iter().filter(|finding| finding.severity == severity).count();
         counted(count as u64, name)
@@ -33,11 +56,32 @@ pub fn text(report: &CheckReport) -> String {
     let file = report.config_file.as_ref().map(|file| format!(" in {}", printable(file)));
     let setting =
         report.release.map(|release| format!(" (Flink {release}, {})", report.mode.title()));
-    let mut blocks: Vec<_> = report.findings.iter().map(diagnostic::coded).collect();
-    blocks.push(format!(
-        "{verdict}: {counts}{}{}\n",
-        file.unwrap_or_default(),
-        setting.unwrap_or_default()
-    ));
+    let mut blocks = Vec::from_iter(report.fixing.as_ref().map(fixed));
+    blocks.extend(report.findings.iter().map(diagnostic::coded));
+    let mut summary =
+        format!("{verdict}: {counts}{}{}\n", file.unwrap_or_default(), setting.unwrap_or_default());
+    let fixable = report.findings.iter().filter(|finding| is_fixable(finding)).count();
+    if fixable > 0 {
+        summary += &format!("`check --fix` mends {fixable}, and `--diff` shows how\n");
+    }
+    blocks.push(summary);
     blocks.join("\n")
+}
+
+fn fixed(fixing: &Fixing) -> String {
+    let line = |finding: &Diagnostic| {
+        format!(
+            "{}: {}\n",
+            paint(GREEN, format!("fixed[{}]", finding.code)),
+            printable(&finding.message)
+        )
+    };
+    let outcome = match &fixing.previous_file {
+        Some(file) => format!("the previous file is {}", printable(&file.to_string_lossy())),
+        None => "nothing was changed".into(),
+    };
+    format!(
+        "{}{outcome}; what follows is for you to decide\n",
+        String::from_iter(fixing.fixed.iter().map(line))
+    )
 }

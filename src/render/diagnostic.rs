@@ -55,13 +55,26 @@ fn excerpt(text: &str) -> String {
 }
 
 fn fix_lines(fix: &Fix) -> Vec<String> {
-    let mut lines: Vec<_> = fix.edits.iter().map(edit).collect();
+    let mut lines = edits(&fix.edits);
     if !fix.effect.is_empty()
         && let Some(last) = lines.last_mut()
     {
         *last += &format!("    # {}", fix.effect);
     }
     lines
+}
+
+/// A removal that a new line follows is one step.
+pub fn edits(edits: &[Edit]) -> Vec<String> {
+    let takes_place = |a: &Edit, b: &Edit| a.is_replaced_by(b);
+    let step = |step: &[Edit]| match step {
+        [Edit::Remove { key, origins, .. }, new] if origins.len() > 1 => {
+            format!("replace {key} with {}, and delete {}", edit(new), ranges(origins))
+        }
+        [old, new] => format!("replace {} with {}", old.key(), edit(new)),
+        _ => edit(&step[0]),
+    };
+    edits.chunk_by(takes_place).map(step).collect()
 }
 
 /// An edit, spelled for the place where the setting is made now.
@@ -85,19 +98,18 @@ pub fn edit(edit: &Edit) -> String {
         Edit::Remove { origins, .. } if matches!(origins[..], [Origin::Variable(_)]) => {
             format!("unset {}", origins[0])
         }
-        Edit::Remove { key, origins, .. } => {
-            let is_next = |a: &Origin, b: &Origin| match a {
-                Origin::Line { file, line } => {
-                    *b == Origin::Line { file: file.clone(), line: line + 1 }
-                }
-                _ => false,
-            };
-            let range = |run: &[Origin]| match run {
-                [first, .., Origin::Line { line, .. }] => format!("{first}-{line}"),
-                _ => run[0].to_string(),
-            };
-            let origins: Vec<_> = origins.chunk_by(is_next).map(range).collect();
-            format!("delete {key} from {}", origins.join(" and "))
-        }
+        Edit::Remove { key, origins, .. } => format!("delete {key} from {}", ranges(origins)),
     }
+}
+
+fn ranges(origins: &[Origin]) -> String {
+    let is_next = |a: &Origin, b: &Origin| match a {
+        Origin::Line { file, line } => *b == Origin::Line { file: file.clone(), line: line + 1 },
+        _ => false,
+    };
+    let range = |run: &[Origin]| match run {
+        [first, .., Origin::Line { line, .. }] => format!("{first}-{line}"),
+        _ => run[0].to_string(),
+    };
+    Vec::from_iter(origins.chunk_by(is_next).map(range)).join(" and ")
 }

@@ -29,7 +29,8 @@ codes! {
         NettyUnsupported, NettyOverridden, NettyNoReflection, BadProperties, UnsetVariable,
         UnusedLimit, UnwritableValue, YarnRounding, YarnMemoryLimit, YarnVcoresLimit, YarnSite,
         YarnTarget, YarnQuoting, TwoFlinks, UnknownRelease, YarnSecret, LimitAboveMachine, NewlyRead,
-        YarnNestedKey, YarnVirtualMemory,
+        YarnNestedKey, YarnVirtualMemory, StarvedHeap, IgnoredJvmOption, MissingFile, PortClash,
+        IncompleteHa, NoCheckpointFolder, NoFileSystem, ReporterClass, Unreachable,
     ;
     others:
         Usage, Io, NoFlink, NoJar, NoPlugin, NoHadoop, Sized, BadHost, BadPlan, TotalTooSmall,
@@ -39,6 +40,7 @@ codes! {
         NoJobmanager, OtherFlink, OtherPidFile, HiddenProcess, BinFolder, ModifiedScript, NoScripts,
         WouldDiffer, NoOriginal, CacheFolder, Interrupted, WarmFailed, MissingSetting, NoJob,
         UnitAccess, UnwritableFolder, RunByUnit, YarnJobUnknown, AssumedSize,
+        CannotEdit, Migrated, NotMigrated, SizeChanges, MaskedSecret,
 }
 
 impl fmt::Display for Code {

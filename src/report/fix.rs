@@ -81,6 +81,20 @@ impl Edit {
         }
     }
 
+    /// Whether this takes a setting out of the file, and `next` adds one that can stand in its place.
+    pub fn is_replaced_by(&self, next: &Edit) -> bool {
+        matches!(self, Edit::Remove { origins, .. } if origins.iter().all(Origin::is_in_file))
+            && matches!(next, Edit::Set { replaces: None, .. })
+    }
+
+    /// Whether it changes the file, and nothing else.
+    pub fn is_in_file(&self) -> bool {
+        match self {
+            Edit::Set { replaces, .. } => replaces.as_ref().is_none_or(Origin::is_in_file),
+            Edit::Remove { origins, .. } => origins.iter().all(Origin::is_in_file),
+        }
+    }
+
     pub(super) fn holds_secret(&self) -> bool {
         let Edit::Set { key, value, .. } = self else { return false };
         value.contains(secret::MASK) || secret::is_in_setting(key, value)

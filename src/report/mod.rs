@@ -46,8 +46,15 @@ pub struct Diagnostic {
     /// What has to be raised, together with any `fix`. `help` says it in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub raise: Option<Raise>,
+    /// What `check --fix` does, where there is one right answer. It may hold a secret.
+    #[serde(rename = "fixable", skip_serializing_if = "Vec::is_empty", serialize_with = "yes")]
+    pub mend: Vec<Edit>,
     #[serde(skip)]
     pub exit: Exit,
+}
+
+fn yes<S: serde::Serializer>(_: &[Edit], out: S) -> std::result::Result<S::Ok, S::Error> {
+    out.serialize_bool(true)
 }
 
 impl Diagnostic {
@@ -61,6 +68,7 @@ impl Diagnostic {
             help: None,
             fix: None,
             raise: None,
+            mend: Vec::new(),
             exit,
         }
     }
@@ -121,7 +129,8 @@ impl Diagnostic {
 
     /// The only maker of a `Fix`. A secret cannot be shown, and a mask in its place would destroy
     /// it, so such a fix is given in words. It keeps no edit at all: they work only together.
-    pub fn fix(self, mut edits: Vec<Edit>, effect: impl Into<String>) -> Self {
+    pub fn fix(mut self, mut edits: Vec<Edit>, effect: impl Into<String>) -> Self {
+        self.mend.clear();
         if edits.iter().any(Edit::holds_secret) {
             let steps: Vec<_> = edits.iter().map(Edit::in_words).collect();
             let steps: Vec<_> = self.help.iter().cloned().chain(steps).collect();
@@ -129,6 +138,22 @@ impl Diagnostic {
         }
         fix::complete_removals(&mut edits);
         Diagnostic { fix: Some(Fix { edits, effect: effect.into() }), ..self }
+    }
+
+    /// Marks its fix as the one right answer, unless that needs a higher ceiling.
+    pub fn sure(self) -> Self {
+        let edits = self.fix.as_ref().filter(|_| self.raise.is_none()).map(|fix| fix.edits.clone());
+        self.mended_by(edits.unwrap_or_default())
+    }
+
+    /// As `sure`, unless trying these edits has shown that they need more.
+    pub fn sure_if_only(self, edits: &[Edit]) -> Self {
+        let is_same = |fix: &Fix| fix.edits.iter().map(Edit::key).eq(edits.iter().map(Edit::key));
+        if self.fix.as_ref().is_some_and(is_same) { self.sure() } else { self }
+    }
+
+    pub fn mended_by(self, mend: Vec<Edit>) -> Self {
+        Diagnostic { mend, ..self }
     }
 }
 

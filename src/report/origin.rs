@@ -21,6 +21,10 @@ pub enum Origin {
 }
 
 impl Origin {
+    pub fn line(&self) -> Option<usize> {
+        if let Origin::Line { line, .. } = self { Some(*line) } else { None }
+    }
+
     pub fn is_in_file(&self) -> bool {
         matches!(self, Origin::Line { .. }) && !self.is_in_properties()
     }
@@ -31,8 +35,7 @@ impl Origin {
 
     /// Whether a setting from here wins over one from `other`.
     pub fn outranks(&self, other: &Origin) -> bool {
-        let line = |origin: &Origin| if let Origin::Line { line, .. } = origin { *line } else { 0 };
-        (self.layer(), line(self)) > (other.layer(), line(other))
+        (self.layer(), self.line()) > (other.layer(), other.line())
     }
 
     /// A later layer overrides an earlier one, and says better what the user wants now.

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::{
     config::{Config, Entry, unquote},
-    flink::{Feature, keys},
+    flink::{Feature, Release, keys},
     report::Diagnostic,
 };
 
@@ -46,6 +46,14 @@ impl Backend {
             Some(entry) => named_by(entry).map(|(backend, _)| backend),
             None => Some(Backend::HashMap),
         }
+    }
+
+    /// The short names that this release has.
+    pub fn names(release: Release) -> Vec<&'static str> {
+        let has = |feature: &Option<Feature>| feature.is_none_or(|feature| release.has(feature));
+        let short =
+            NAMES.iter().filter(|(name, _, since)| !name.ends_with("factory") && has(since));
+        short.map(|(name, ..)| *name).collect()
     }
 
     pub fn title(self) -> &'static str {

@@ -10,7 +10,7 @@ use crate::support::{Sandbox, project, snapshot};
 const SIZES: &str =
     "jobmanager.memory.process.size: 1600m\ntaskmanager.memory.process.size: 1728m\n";
 /// What nearly every small configuration is told.
-const USUAL: &str = "--allow=size-by,idle-managed-memory,missing-opens";
+pub const USUAL: &str = "--allow=idle-managed-memory,missing-opens";
 
 fn report(sandbox: &Sandbox, arguments: &[&str]) -> Value {
     let output = sandbox.launcher(&[&["check", "--json"], arguments].concat()).output().unwrap();
@@ -21,14 +21,14 @@ fn report(sandbox: &Sandbox, arguments: &[&str]) -> Value {
 }
 
 /// Each as `severity code`.
-fn findings(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
+pub fn findings(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
     let report = report(sandbox, arguments);
     let name = |f: &Value| ["severity", "code"].map(|field| f[field].as_str().unwrap()).join(" ");
     report["findings"].as_array().unwrap().iter().map(name).collect()
 }
 
 /// The lines, and each shipped size that they do not set themselves.
-fn sandbox_with(version: &str, lines: &str) -> Sandbox {
+pub fn sandbox_with(version: &str, lines: &str) -> Sandbox {
     let sandbox = Sandbox::fake(version);
     let sizes = SIZES.lines().filter(|size| !lines.contains(size.split(' ').next().unwrap()));
     sandbox.config(sizes.chain(lines.lines()).map(|line| format!("{line}\n")).collect::<String>());
@@ -71,6 +71,67 @@ fn findings_name_the_place_and_a_fix() {
         format!("=== Flink {version}\n{}", sandbox_with(version, lines).run(&["check", USUAL]))
     };
     snapshot!("check", cases.map(run).join("\n"));
+}
+
+#[test]
+fn what_cannot_work_is_found() {
+    let cases = [
+        "heartbeat.timeout: 2 minuts\nexecution.checkpointing.timeout: 10x\nrest.flamegraph.enabled: yes\n\
+         execution.checkpointing.mode: EXACTLY-ONCE\nweb.history: 1.5\nmetrics.reporter.a.interval: 1.5h",
+        "state.backend.type: rockdb\nrestart-strategy.type: fixed_dealy\nhigh-availability.type: zookeper",
+        "env.java.opts.taskmanager: -Xss1mb -XX:+PrintGCDateStamps -javaagent:/gone/agent.jar=1 \
+         -Xlog:gc:file=/gone/gc.log -Xloggc:${FLINK_LOG_PREFIX}.gc -XX:HeapDumpPath=/gone/dumps",
+        "rest.port: 6123\nhistoryserver.web.port: 6124\nblob.server.port: 6124",
+        "high-availability.type: zookeeper\nexecution.checkpointing.interval: 1min",
+        "execution.checkpointing.dir: s3://bucket/a\njobmanager.archive.fs.dir: gs://bucket/b",
+        "metrics.reporter.a.class: org.apache.flink.metrics.prometheus.PrometheusReporter\n\
+         metrics.reporter.b.class: com.example.Own",
+        "jobmanager.rpc.address: master\njobmanager.bind-host: localhost\ntaskmanager.host: localhost",
+        "taskmanager.memory.task.off-heap.size: 380m",
+        "taskmanager.memory.task.off-heap.size: 380",
+        "taskmanager.numberOfTaskSlots: 128\ntaskmanager.memory.framework.off-heap.size: 128m",
+        "execution.checkpoints.dir: /a\nstate.backend.rocksdb.local-directories: /b",
+    ];
+    let run =
+        |lines| sandbox_with("2.3.0", lines).run(&["check", USUAL, "--allow=direct-memory-growth"]);
+    snapshot!("check-cannot-work", cases.map(run).join("\n"));
+}
+
+#[test]
+fn what_can_work_is_left_alone() {
+    let lines = "env.log.max: 10\nrest.port: 6123\nrest.bind-port: 8081-8090\nstate.backend.type: com.example.Own\n\
+        execution.checkpointing.dir: s3://bucket/a\nexecution.checkpointing.interval: PT1M\n\
+        akka.ask.timeout: never\npekko.ask.timeout: 1m\nmetrics.reporters: b\nmetrics.reporter.a.class: A\n\
+        jobmanager.rpc.address: 127.0.0.1\njobmanager.bind-host: localhost\n\
+        env.java.opts.jobmanager: -javaagent:$FLINK_LIB_DIR/log4j-core.jar -Xlog:gc:$FLINK_LOG_DIR/gc.log";
+    let sandbox = sandbox_with("2.3.0", lines);
+    sandbox.write("flink/plugins/s3/flink-s3-fs-presto-2.3.0.jar", "");
+    assert_eq!(findings(&sandbox, &[USUAL]), ["warning overridden-key"]);
+}
+
+#[test]
+fn more_taskmanagers_than_the_machine_holds_are_found() {
+    let sandbox = sandbox_with("2.3.0", "taskmanager.data.port: 6121");
+    sandbox.write("flink/conf/workers", "localhost\nfar\nfar\n");
+    assert_eq!(findings(&sandbox, &[USUAL]), [""; 0]);
+    sandbox.write("flink/conf/workers", "localhost\n".repeat(10_000));
+    assert_eq!(findings(&sandbox, &[USUAL]), ["error port-clash", "warning larger-than-machine"]);
+}
+
+#[test]
+fn missing_opens_are_told_once_and_by_the_java_that_is_named() {
+    let sandbox = sandbox_with("1.20.5", "env.java.opts.all: -ea");
+    let file = format!("--config={}", sandbox.config_file.display());
+    let opens = |arguments: &[&str]| {
+        findings(&sandbox, &[&["--allow=idle-managed-memory"], arguments].concat())
+    };
+    assert_eq!(opens(&[]), ["warning missing-opens"]);
+    assert_eq!(opens(&["--java-version=11"]), [""; 0]);
+    assert_eq!(opens(&[&file]), ["note missing-opens"]);
+    assert_eq!(opens(&[&file, "--java-version=21"]), ["warning missing-opens"]);
+    assert!(!sandbox.run(&["check"]).contains("jdk.compiler"));
+    let said = sandbox.run(&["check", "-Denv.java.opts.jobmanager=@opens.txt"]);
+    assert!(said.contains("for the TaskManager, the JVM options lack"), "{said}");
 }
 
 #[test]
@@ -238,10 +299,10 @@ fn values_that_the_release_lacks_are_found() {
     let adaptive =
         "env.java.opts.all: -Dorg.apache.flink.shaded.netty4.io.netty.allocator.type=adaptive";
     let cases: [(_, _, &[&str]); 7] = [
-        ("2.3.0", "state.backend.type: filesystem", &["warning bad-value"]),
-        ("2.0.2", "state.backend.type: JobManager", &["warning bad-value"]),
-        ("1.20.5", "state.backend.type: filesystem", &[]),
-        ("1.12.5", "state.backend: hashmap", &["warning new-java", "warning bad-value"]),
+        ("2.3.0", "state.backend.type: filesystem", &["error bad-value"]),
+        ("2.0.2", "state.backend.type: JobManager", &["error bad-value"]),
+        ("1.20.5", "state.backend.type: filesystem", &["error no-checkpoint-folder"]),
+        ("1.12.5", "state.backend: hashmap", &["error bad-value", "warning new-java"]),
         ("2.3.0", "launcher.container.memory: fitt", &["warning bad-value"]),
         ("2.2.1", adaptive, &["warning netty-unsupported"]),
         ("2.3.0", adaptive, &[]),

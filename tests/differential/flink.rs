@@ -1,17 +1,33 @@
 //! Real Flink's answers, from the oracles in `tests/java`.
 
-use std::{collections::HashMap, fs};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fs,
+};
 
-use flink_launcher::flink::{Manager, Release};
+use flink_launcher::{
+    config::Format,
+    flink::{Manager, Release},
+};
+use serde_json::json;
 
 use crate::case::{Case, Layer};
 
 /// The JVM flags and `-D` pairs as one line, or the reason for a refusal.
 pub type Answer = Result<String, String>;
 
+pub struct Readings {
+    /// Those of the release's options.
+    pub keys: BTreeSet<String>,
+    pub new_names: HashMap<String, String>,
+    /// The settings of each file, or None where Flink refuses one.
+    pub files: Vec<Option<BTreeMap<String, String>>>,
+}
+
 pub struct Flink {
     pub release: Release,
     version: String,
+    home: String,
     jars: String,
 }
 
@@ -29,7 +45,7 @@ impl Flink {
             .find_map(|jar| Some((Release::from_jar_name(jar.file_name().to_str()?)?, jar.path())))
             .unwrap();
         let jars = format!("{home}/bin/bash-java-utils.jar:{}", dist_jar.display());
-        Flink { release, version: version.into(), jars }
+        Flink { release, version: version.into(), home, jars }
     }
 
     pub fn answer(&self, cases: &[Case]) -> Vec<Answer> {
@@ -60,6 +76,27 @@ impl Flink {
             .into_iter()
             .map(read)
             .collect()
+    }
+
+    /// Asks `tests/java/ValueOracle.java`.
+    pub fn read(&self, files: &[(Format, String)]) -> Readings {
+        let question =
+            |(format, text): &(Format, String)| format!("{}\n", json!([format.file_name(), text]));
+        let opt =
+            fs::read_dir(format!("{}/opt", self.home)).unwrap().map(|jar| jar.unwrap().path());
+        let python = opt.filter(|jar| jar.to_string_lossy().contains("flink-python"));
+        let mut class_path = vec![
+            script("build-java", &[&self.version, "ValueOracle"]),
+            format!("{}/lib/*", self.home),
+        ];
+        class_path.extend(python.map(|jar| jar.display().to_string()));
+        let questions = files.iter().map(question).collect();
+        let answers =
+            self.ask("ValueOracle", &class_path.join(":"), &[], questions, 1 + files.len());
+        let (keys, new_names) = serde_json::from_str(&answers[0]).unwrap();
+        let files =
+            answers[1..].iter().map(|answer| serde_json::from_str(answer).unwrap()).collect();
+        Readings { keys, new_names, files }
     }
 
     /// The `count` lines that the class `oracle` answers with.

@@ -1,13 +1,15 @@
-//! The memory model against real Flink's own classes, on generated configurations. `submit` does
-//! the same for lines to YARN.
+//! The memory model against real Flink's own classes, on generated configurations. `submit`,
+//! `values` and `migration` do the same for lines to YARN, for types and for `migrate`.
 
 mod advice;
 mod case;
 mod flink;
 mod generate;
+mod migration;
 #[path = "../support/site.rs"]
 mod site;
 mod submit;
+mod values;
 
 use case::Case;
 use flink::{Answer, Flink};

@@ -2,15 +2,11 @@ import java.io.BufferedReader;
 import java.io.File;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
-import java.lang.reflect.Field;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.flink.client.cli.CliFrontend;
@@ -19,12 +15,9 @@ import org.apache.flink.client.deployment.ClusterClientServiceLoader;
 import org.apache.flink.client.deployment.ClusterDescriptor;
 import org.apache.flink.client.deployment.application.ApplicationConfiguration;
 import org.apache.flink.client.program.PackagedProgram;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.FallbackKey;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.HighAvailabilityOptions;
-import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.runtime.clusterframework.BootstrapTools;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 
@@ -34,24 +27,7 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMap
  * output maps old keys to new ones. Each later one tells what the job or the cluster would read.
  */
 public class SubmitOracle {
-    private static final String[] OPTION_CLASSES = {
-        "client.deployment.application.ApplicationConfiguration",
-        "configuration.CheckpointingOptions",
-        "configuration.CoreOptions",
-        "configuration.DeploymentOptions",
-        "configuration.HighAvailabilityOptions",
-        "configuration.JobManagerOptions",
-        "configuration.PipelineOptions",
-        "configuration.RestartStrategyOptions",
-        "configuration.StateBackendOptions",
-        "configuration.StateRecoveryOptions",
-        "configuration.TaskManagerOptions",
-        "runtime.jobgraph.SavepointConfigOptions",
-        "yarn.configuration.YarnConfigOptions",
-    };
-
-    private final Map<String, ConfigOption<?>> options = new TreeMap<>();
-    private final Map<String, String> newNames = new TreeMap<>();
+    private final FlinkOptions options = new FlinkOptions();
     private final File shipped = Files.createTempDirectory("shipped").toFile();
     private Configuration reached;
     private ApplicationConfiguration program;
@@ -70,7 +46,7 @@ public class SubmitOracle {
         System.setOut(System.err);
         SubmitOracle oracle = new SubmitOracle();
         ObjectMapper json = new ObjectMapper();
-        answers.println(json.writeValueAsString(oracle.newNames));
+        answers.println(json.writeValueAsString(oracle.options.newNames));
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
         for (String line; (line = input.readLine()) != null; ) {
             answers.println(json.writeValueAsString(oracle.answer(json.readValue(line, String[].class))));
@@ -78,29 +54,7 @@ public class SubmitOracle {
         answers.flush();
     }
 
-    private SubmitOracle() throws Exception {
-        for (String name : OPTION_CLASSES) {
-            try {
-                for (Field field : Class.forName("org.apache.flink." + name).getFields()) {
-                    if (Modifier.isStatic(field.getModifiers()) && field.getType() == ConfigOption.class) {
-                        add((ConfigOption<?>) field.get(null));
-                    }
-                }
-            } catch (ClassNotFoundException ofAnotherRelease) {
-                continue;
-            }
-        }
-        options.keySet().removeAll(newNames.keySet());
-    }
-
-    private void add(ConfigOption<?> option) {
-        options.putIfAbsent(option.key(), option);
-        for (FallbackKey old : option.fallbackKeys()) {
-            if (old.isDeprecated() || old.getKey().equals("state.backend")) {
-                newNames.put(old.getKey(), option.key());
-            }
-        }
-    }
+    private SubmitOracle() throws Exception {}
 
     private Map<String, Object> answer(String[] question) {
         Map<String, Object> answer = new TreeMap<>();
@@ -112,12 +66,12 @@ public class SubmitOracle {
             if (isApplication) {
                 program.applyToConfiguration(reached);
             }
-            Map<String, String> meant = read(reached);
+            Map<String, String> meant = options.read(reached);
             Configuration arrived = startsCluster ? shipped(question[0]) : reached;
             if (program != null && !isApplication) {
                 program.applyToConfiguration(arrived);
             }
-            Map<String, String> settings = read(arrived);
+            Map<String, String> settings = options.read(arrived);
             if (!meant.containsKey(HighAvailabilityOptions.HA_CLUSTER_ID.key())) {
                 settings.remove(HighAvailabilityOptions.HA_CLUSTER_ID.key());
             }
@@ -196,27 +150,6 @@ public class SubmitOracle {
         } finally {
             file.delete();
         }
-    }
-
-    /** Flink's own options under their newest keys, and all other keys as they stand. */
-    private Map<String, String> read(Configuration configuration) {
-        Map<String, String> settings = new TreeMap<>(configuration.toMap());
-        settings.keySet().removeAll(newNames.keySet());
-        options.forEach((key, option) -> configuration.getOptional(option).ifPresent(value -> settings.put(key, text(value))));
-        settings.values().removeIf(String::isEmpty);
-        return settings;
-    }
-
-    private static String text(Object value) {
-        if (value instanceof MemorySize) {
-            return ((MemorySize) value).getMebiBytes() + "m";
-        }
-        if (value instanceof List) {
-            List<String> items = new ArrayList<>();
-            ((List<?>) value).forEach(item -> items.add(String.valueOf(item)));
-            return String.join("\n", items);
-        }
-        return String.valueOf(value);
     }
 
     private static <T> T proxy(Class<T> type, InvocationHandler handler) {

@@ -216,7 +216,8 @@ case_instances_and_the_forms_for_an_older_systemd_or_launcher_run() {
 case_a_unit_of_the_users_own_can_stop_with_the_script() {
   printf '%s\n' '[Service]' User=flink Environment=FLINK_LOG_DIR=/var/log/flink \
     'ExecStart=/opt/flink/bin/jobmanager.sh start-foreground' \
-    'ExecStop=/opt/flink/bin/jobmanager.sh stop' SuccessExitStatus=143 >"$units/flink-own.service"
+    'ExecStop=/opt/flink/bin/jobmanager.sh stop' 'SuccessExitStatus=143 239' \
+    >"$units/flink-own.service"
   systemctl daemon-reload
   systemctl start flink-own
   eventually has_slots 0

@@ -9,12 +9,35 @@ use crate::{
     report::{Code, Diagnostic, Place},
 };
 
-pub fn ignored_file(config: &Config, ignored: &Path) -> Diagnostic {
+const MAX_NAMED: usize = 50;
+
+/// `lacked` are the keys that only `flink-conf.yaml` has, if both files could be read.
+pub fn ignored_file(config: &Config, ignored: &Path, lacked: Option<&[&str]>) -> Diagnostic {
     let read = config.format.file_name();
     let message =
         format!("Flink {} reads {read} and ignores {}", config.release, ignored.display());
-    Diagnostic::warning(Code::IgnoredFile, message)
-        .help("keep every setting in one of the two files, and delete the other")
+    let finding = Diagnostic::warning(Code::IgnoredFile, message);
+    let Some(lacked) = lacked.filter(|_| config.release.has(Feature::StandardConfigFile)) else {
+        return finding.help("keep every setting in one of the two files, and delete the other");
+    };
+    if lacked.is_empty() {
+        return finding
+            .help("config.yaml has all that flink-conf.yaml sets; delete flink-conf.yaml");
+    }
+    let more = if lacked.len() > MAX_NAMED {
+        format!(", and {} more", lacked.len() - MAX_NAMED)
+    } else {
+        String::new()
+    };
+    finding
+        .note(format!(
+            "config.yaml lacks {}{more}",
+            lacked[..lacked.len().min(MAX_NAMED)].join(", ")
+        ))
+        .help(format!(
+            "carry them over with `flink-launcher migrate --to {}`, and delete flink-conf.yaml",
+            config.release
+        ))
 }
 
 /// For a file that has the name that only other releases look for.
@@ -24,8 +47,10 @@ pub fn unread_name(config: &Config, file: &Path) -> Option<Diagnostic> {
     let (release, read) = (config.release, Format::shipped_with(config.release).file_name());
     Format::read_by(release).all(|format| format != named).then(|| {
         let message = format!("Flink {release} never reads a file named {}", named.file_name());
-        Diagnostic::warning(Code::IgnoredFile, message)
-            .help(format!("move the settings to {read}, and check that file"))
+        Diagnostic::warning(Code::IgnoredFile, message).help(match named {
+            Format::Legacy => format!("convert it with `flink-launcher migrate --to {release}`"),
+            Format::Standard => format!("move the settings to {read}, and check that file"),
+        })
     })
 }
 

@@ -9,14 +9,14 @@ use crate::{
     jvm::{
         netty,
         opens::{self, FIRST_CLOSED_JAVA},
+        refusal,
     },
     report::{Code, Diagnostic, Severity},
 };
 
 pub fn unsuitable_java(subject: &Subject) -> Vec<Diagnostic> {
     let release = subject.config.release;
-    // The Java beside a mere file says nothing of the cluster's.
-    let (Some(java), true) = (&subject.site.java, subject.runs_here) else { return Vec::new() };
+    let Some(java) = &subject.site.java else { return Vec::new() };
     let mut findings = Vec::from_iter(java.check_runs(release).err());
     if let Some(major @ FIRST_CLOSED_JAVA..) = java.major
         && !release.has(Feature::RunsOnJava17)
@@ -29,7 +29,7 @@ pub fn unsuitable_java(subject: &Subject) -> Vec<Diagnostic> {
                 Code::NewJava,
                 format!("Flink {release} is not made for Java {major}"),
             )
-            .note(format!("the launcher would run {}", java.path.display()))
+            .notes(java.whereabouts())
             .help(help),
         );
     }
@@ -56,13 +56,40 @@ pub fn refused_in_other_style(subject: &Subject) -> Vec<Diagnostic> {
     subject.processes.iter().filter_map(refusal).map(warning).collect()
 }
 
+/// One finding, unless the two processes lack different ones.
 pub fn missing_opens(subject: &Subject) -> Vec<Diagnostic> {
-    let Subject { config, site, .. } = *subject;
-    if subject.runs_here && site.java_major().is_some_and(|major| major < FIRST_CLOSED_JAVA) {
+    let Subject { config, site, processes, .. } = *subject;
+    if site.java_major().is_some_and(|major| major < FIRST_CLOSED_JAVA) {
         return Vec::new();
     }
     let missing = |process: &Process| opens::missing(config, &site.env, &process.options);
-    subject.processes.iter().filter_map(missing).collect()
+    let findings = Vec::from_iter(processes.iter().map(missing));
+    if findings.iter().all(|finding| *finding == findings[0]) {
+        return findings.into_iter().flatten().take(1).collect();
+    }
+    let named = |(finding, process): (Option<Diagnostic>, &Process)| {
+        let title = process.manager().title();
+        finding.map(|found| Diagnostic {
+            message: format!("for the {title}, {}", found.message),
+            ..found
+        })
+    };
+    findings.into_iter().zip(processes).filter_map(named).collect()
+}
+
+pub fn faulty_options(subject: &Subject) -> Vec<Diagnostic> {
+    let faults_of = |process: &Process| {
+        let (options, ignores) = (&process.options, ignores_unknown_flags(subject, process));
+        let fault = |option| refusal::known_fault(option, options.java_major, ignores);
+        Vec::from_iter(options.all.iter().filter_map(fault))
+    };
+    subject.processes.iter().flat_map(faults_of).collect()
+}
+
+/// On YARN it is Flink that adds the flag.
+pub fn ignores_unknown_flags(subject: &Subject, process: &Process) -> bool {
+    subject.config.release.has(Feature::IgnoreUnrecognizedOptions)
+        || process.options.texts().any(|option| option == refusal::IGNORE_UNKNOWN)
 }
 
 pub fn missing_allocator(subject: &Subject) -> Vec<Diagnostic> {

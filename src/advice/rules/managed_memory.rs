@@ -68,14 +68,6 @@ fn consumer<'a>(config: &'a Config, process: &Process) -> Option<(&'static str, 
     Some(("Python", first_under(config, &["python."])?))
 }
 
-/// The cluster starts, and only its jobs fail.
-pub fn missing_backend(subject: &Subject) -> Vec<Diagnostic> {
-    let warning = |error: Diagnostic| {
-        error.severity(Severity::Warning).note("every job that does not choose its own will fail")
-    };
-    Vec::from_iter(Backend::check_exists(subject.config).map(warning))
-}
-
 fn of_taskmanager(
     subject: &Subject,
     rule: impl Fn(&Process, &TaskManagerMemory) -> Option<Diagnostic>,

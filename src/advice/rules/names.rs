@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::Subject;
+use super::{MAX_FINDINGS, Subject};
 use crate::{
+    advice::successors,
     base::{
         secret,
         units::{self, config_size},
@@ -14,15 +15,12 @@ use crate::{
         catalogue::{Catalogue, Standing, Verdict},
         keys,
     },
-    memory,
-    report::{Code, Diagnostic, Origin},
+    report::{Code, Diagnostic, Edit, Origin},
 };
 
 /// Jobs and plugins may read keys of their own, but not under these prefixes.
 const CLOSED: [&str; 4] = ["taskmanager.memory.", "jobmanager.memory.", "env.java.", "launcher."];
 
-/// Each one may cost a search of the whole table.
-const MAX_FINDINGS: usize = 1000;
 /// A longer value is easier renamed than pasted.
 const MAX_PASTED: usize = 80;
 const IMAGE_KEY: &str = "query.server.port";
@@ -87,21 +85,27 @@ impl Judge<'_> {
             return Some(self.replace(finding, entry, heir.map(|heir| heir.name)));
         }
         let deprecated = |message| Diagnostic::info(Code::DeprecatedKey, message).at(entry);
+        let new_name = successors::new_name(self.config, self.subject.site.mode(), key);
+        let is_set = |name: &str| self.config.by_name(name).is_some();
         match self.catalogue.verdict(key) {
             Verdict::Read(Standing::Current | Standing::Named) => None,
             // Beside the key that outranks it, it has no effect, which is another finding.
-            Verdict::Read(Standing::Renamed(name)) if self.config.by_name(name).is_some() => None,
+            Verdict::Read(_) if self.catalogue.stronger_names(key).into_iter().any(is_set) => None,
             Verdict::Read(Standing::Renamed(name)) => {
                 let finding = deprecated(format!("{key} is now called {name}"));
-                Some(self.replace(finding, entry, Some(name)))
+                Some(self.rename(finding, entry, name))
             }
             Verdict::Read(Standing::Deprecated) => {
                 let name = if let Origin::Variable(name) = entry.origin { name } else { key };
-                self.deprecated(deprecated(format!("{name} is deprecated")), entry)
+                self.deprecated(deprecated(format!("{name} is deprecated")), entry, new_name)
             }
-            Verdict::Removed { last, successor } => {
+            Verdict::Removed { last, .. } => {
                 let finding = dead(format!("Flink {last} was the last to have it"));
-                Some(self.replace(finding, entry, successor.or(self.heir_of_old_heap(key))))
+                Some(match (successors::translated(self.config, entry), new_name) {
+                    (Some(edits), _) => self.translate(finding, edits, None),
+                    (None, Some(name)) => self.rename(finding, entry, name),
+                    (None, None) => self.delete(finding, entry).sure(),
+                })
             }
             Verdict::TooNew { first, predecessor } => {
                 Some(self.replace(dead(format!("it came with Flink {first}")), entry, predecessor))
@@ -110,24 +114,24 @@ impl Judge<'_> {
         }
     }
 
-    fn deprecated(&self, finding: Diagnostic, entry: &Entry) -> Option<Diagnostic> {
+    fn deprecated(
+        &self,
+        finding: Diagnostic,
+        entry: &Entry,
+        heir: Option<&str>,
+    ) -> Option<Diagnostic> {
         if super::overrides::winner_over(self.config, self.subject.site.mode(), entry).is_some() {
             return None;
         }
-        if let Some(heir) = self.heir_of_old_heap(&entry.key) {
-            let finding = finding.note(format!("Flink reads it as {heir}"));
-            return Some(self.replace(finding, entry, Some(heir)));
+        if let Some(heir) = heir {
+            return Some(self.rename(
+                finding.note(format!("Flink reads it as {heir}")),
+                entry,
+                heir,
+            ));
         }
-        if entry.key == keys::TM_NETWORK_BUFFERS.name
-            && !self.subject.is_blind_to(&entry.key)
-            && let (Ok(segments), Ok(segment)) =
-                (entry.integer(), memory::segment_size(self.config))
-        {
-            let size = config_size(u64::from(segments.unsigned_abs()) * segment);
-            let bounds = [keys::TM_NETWORK_MIN, keys::TM_NETWORK_MAX];
-            let mut edits = vec![self.config.removal(&entry.key)];
-            edits.extend(bounds.map(|key| self.config.setting(key.name, &size)));
-            return self.subject.with_fix(&finding, edits, Some("the same size"));
+        if let Some(edits) = successors::translated(self.config, entry) {
+            return Some(self.translate(finding, edits, Some("the same size")));
         }
         // With no other key to name, it is worth a word only if a later release drops it.
         let last = self.catalogue.last_release_with(&entry.key)?;
@@ -137,11 +141,15 @@ impl Judge<'_> {
         )
     }
 
-    fn heir_of_old_heap(&self, key: &str) -> Option<&'static str> {
-        let is_its =
-            |own: &keys::ProcessKeys| [own.old_heap.name, own.old_heap_mb.name].contains(&key);
-        let manager = Manager::BOTH.into_iter().find(|manager| is_its(keys::of(*manager)))?;
-        Some(keys::heir_of_old_heap(manager, self.subject.site.mode()).name)
+    fn translate(&self, finding: Diagnostic, edits: Vec<Edit>, effect: Option<&str>) -> Diagnostic {
+        let is_triable = edits.iter().all(|edit| !self.subject.is_blind_to(edit.key()));
+        match self.subject.with_fix(&finding, edits.clone(), effect).filter(|_| is_triable) {
+            Some(tried) => tried.sure_if_only(&edits),
+            None => {
+                let heirs = Vec::from_iter(edits.iter().skip(1).map(Edit::key));
+                finding.help(format!("use {} in its place", heirs.join(" and ")))
+            }
+        }
     }
 
     fn unknown(&self, entry: &Entry) -> Option<Diagnostic> {
@@ -150,21 +158,24 @@ impl Judge<'_> {
             let finding = Diagnostic::info(Code::UnknownKey, format!("there is no key {key}"));
             let finding =
                 finding.at(entry).note("Flink's Docker image writes it, and nothing reads it");
-            return Some(self.replace(finding, entry, None));
+            return Some(self.delete(finding, entry));
         }
         let is_closed = CLOSED.iter().any(|prefix| key.starts_with(prefix));
-        if keys::bears_on_launch(key) || !is_closed && self.catalogue.is_below_a_key(key) {
+        if keys::bears_on_launch(key) || !is_closed && self.catalogue.is_in_a_map(key) {
             return None;
         }
         let finding =
             Diagnostic::warning(Code::UnknownKey, format!("there is no key {key}")).at(entry);
-        if let Some(meant) = self.catalogue.nearest(key) {
+        let slip = self.catalogue.nearest(key);
+        if let Some(meant) = slip.or_else(|| self.catalogue.akin(key)) {
             let mut finding = finding.note(format!("it is close to {meant}"));
             if secret::is_sensitive(meant) {
                 // The slip may be in the very word that marks a secret.
                 finding.places[0].text = format!("{key}: {}", secret::MASK);
             }
-            return Some(self.replace(finding, entry, Some(meant)));
+            let is_sure = slip.is_some() && self.config.by_name(meant).is_none();
+            let finding = self.replace(finding, entry, Some(meant));
+            return Some(if is_sure { self.sure_to_move(finding, entry, meant) } else { finding });
         }
         if !is_closed {
             return None;
@@ -211,6 +222,21 @@ impl Judge<'_> {
         })
     }
 
+    /// As `replace`, where the new key means the same.
+    fn rename(&self, finding: Diagnostic, entry: &Entry, name: &str) -> Diagnostic {
+        let finding = self.replace(finding, entry, Some(name));
+        match self.config.by_name(name) {
+            Some(_) => finding.sure(),
+            None => self.sure_to_move(finding, entry, name),
+        }
+    }
+
+    /// `--fix` can also move a value that cannot be shown, or tried.
+    fn sure_to_move(&self, finding: Diagnostic, entry: &Entry, name: &str) -> Diagnostic {
+        let edits = successors::renamed(self.config, entry, name);
+        if finding.fix.is_some() { finding.sure_if_only(&edits) } else { finding.mended_by(edits) }
+    }
+
     /// Moves the value to the key `name`, or else just deletes it.
     fn replace(&self, finding: Diagnostic, entry: &Entry, name: Option<&str>) -> Diagnostic {
         let Some(name) = name else { return self.delete(finding, entry) };
@@ -221,14 +247,10 @@ impl Judge<'_> {
         if let Some(other) = self.config.by_name(name).filter(|other| !is_overridden(other)) {
             return self.delete(finding.note(format!("{name} is set at {}", other.origin)), entry);
         }
-        if self.subject.is_blind_to(name) {
-            return finding.help(format!("use {name} in its place"));
+        if self.subject.is_blind_to(name) || !self.is_pasteable(entry, name) {
+            return finding.help(format!("replace {} with {name}", entry.key));
         }
-        let Some(value) = self.pasteable(entry, name) else {
-            return finding.help(format!("rename it to {name}"));
-        };
-        let renamed =
-            vec![self.config.removal(&entry.key), self.config.setting_beside(entry, name, value)];
+        let renamed = successors::renamed(self.config, entry, name);
         self.subject.with_fix(&finding, renamed, None).unwrap_or_else(|| {
             self.delete(finding.note(format!("{name} would not work with this value")), entry)
         })
@@ -240,18 +262,15 @@ impl Judge<'_> {
         self.subject.with_fix(&finding, edits, None).unwrap_or(finding.help("replace it by hand"))
     }
 
-    /// The value as `name` takes it, if it is no secret and needs no quotes.
-    fn pasteable(&self, entry: &Entry, name: &str) -> Option<String> {
-        let Value::Text(text) = &entry.value else { return None };
+    /// Whether the value is no secret, and needs no quotes under `name`.
+    fn is_pasteable(&self, entry: &Entry, name: &str) -> bool {
+        let Value::Text(text) = &entry.value else { return false };
         let is_secret = entry.holds_secret() || secret::is_in_setting(name, text);
-        let counts_mebibytes = entry.key.ends_with(".mb") || entry.key.ends_with("cutoff-min");
-        let unit = if counts_mebibytes && text.parse::<u32>().is_ok() { "m" } else { "" };
         let reads_back = || {
             let (release, line) = (self.config.release, format!("{name}: {text}"));
             let pasted = Config::parse(release, self.config.format, "", line.as_bytes());
             pasted.is_ok_and(|pasted| pasted.by_name(name).is_some_and(|e| e.value == entry.value))
         };
-        let is_plain = text.len() <= MAX_PASTED && !text.contains(char::is_control) && reads_back();
-        (is_plain && !is_secret).then(|| format!("{text}{unit}"))
+        !is_secret && text.len() <= MAX_PASTED && !text.contains(char::is_control) && reads_back()
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     config::{Config, Entry},
     flink::{
         Feature, Manager, Mode,
-        catalogue::{Catalogue, Standing, Verdict},
+        catalogue::{Catalogue, Verdict},
         keys,
     },
     report::{Code, Diagnostic, Origin, Place, Severity},
@@ -57,9 +57,9 @@ pub fn outranked_keys(subject: &Subject) -> Vec<Diagnostic> {
     let config = subject.config;
     let catalogue = Catalogue::of(config.release);
     let finding = |entry: &Entry| {
-        let Verdict::Read(standing) = catalogue.verdict(&entry.key) else { return None };
-        let new_name =
-            if let Standing::Renamed(name) = standing { config.by_name(name) } else { None };
+        let Verdict::Read(_) = catalogue.verdict(&entry.key) else { return None };
+        let mut stronger = catalogue.stronger_names(&entry.key).into_iter();
+        let new_name = stronger.find_map(|name| config.by_name(name));
         let by_key = new_name.or_else(|| winner_over(config, subject.site.mode(), entry));
         let (name, place) = match by_key {
             Some(winner) => (winner.key.clone(), winner.into()),
@@ -75,7 +75,13 @@ pub fn outranked_keys(subject: &Subject) -> Vec<Diagnostic> {
                 finding.help(format!("move the options you need to {name}, and delete the key")),
             );
         }
-        Some(finding.fix(vec![config.removal(&entry.key)], ""))
+        let finding = finding.fix(vec![config.removal(&entry.key)], "");
+        // With two values, either may be the one that was meant.
+        Some(if new_name.is_some_and(|winner| winner.value == entry.value) {
+            finding.sure()
+        } else {
+            finding
+        })
     };
     config.effective().filter_map(finding).collect()
 }

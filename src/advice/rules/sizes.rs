@@ -2,7 +2,10 @@
 
 use super::Subject;
 use crate::{
-    advice::{Goal, repair::lacks_unit},
+    advice::{
+        Goal,
+        repair::{lacks_unit, with_unit},
+    },
     base::units::{MIB, config_size, grouped, human_size},
     config::Entry,
     deploy::Process,
@@ -19,17 +22,45 @@ pub fn sizes_without_unit(subject: &Subject) -> Vec<Diagnostic> {
     let finding = |entry: &Entry| {
         let message = format!("{} is {} bytes, since it has no unit", entry.key, entry.text());
         let finding = Diagnostic::warning(Code::SizeWithoutUnit, message).at(entry);
-        let edits = vec![entry.set_to(format!("{}m", entry.text()))];
-        subject
-            .with_fix(&finding, edits, Some(""))
-            .unwrap_or(finding.help("give it a unit, such as m, and a total that has room for it"))
+        let mend = vec![with_unit(entry)];
+        match subject.with_fix(&finding, mend.clone(), Some("")) {
+            Some(tried) => tried.sure_if_only(&mend),
+            None => finding.help("give it a unit, such as m, and a total that has room for it"),
+        }
     };
     // For a process that cannot start, its own error says so.
-    let sizes = subject.config.effective().filter(|entry| keys::bears_on_launch(&entry.key));
-    sizes
-        .filter(|entry| lacks_unit(entry) && !subject.is_blind_to(&entry.key))
-        .map(finding)
-        .collect()
+    let is_unitless = |entry: &&Entry| {
+        lacks_unit(entry, subject.config.release) && !subject.is_blind_to(&entry.key)
+    };
+    subject.config.effective().filter(is_unitless).map(finding).collect()
+}
+
+pub fn starved_heap(subject: &Subject) -> Vec<Diagnostic> {
+    let finding = |process: &Process| {
+        let (heap, title) = (process.memory.user_heap(), process.manager().title());
+        if heap.bytes >= process.least_heap() {
+            return None;
+        }
+        let slots = process.memory.of_taskmanager().map_or(1, TaskManagerMemory::slots);
+        let mut message =
+            format!("the {title} has only {} of {}", human_size(heap.bytes), heap.name);
+        if slots > 1 {
+            message += &format!(", {} a slot", human_size(heap.bytes / u64::from(slots)));
+        }
+        let is_cause = |entry: &&Entry| {
+            let is_size =
+                entry.key.contains(".memory.") || entry.key == keys::TM_SLOTS.name && slots > 1;
+            is_size && process.manager().owns(&entry.key) && keys::bears_on_launch(&entry.key)
+        };
+        let finding = Diagnostic::warning(Code::StarvedHeap, message)
+            .at_all(subject.config.effective().filter(is_cause))
+            .note("all but the smallest jobs then fail with \"Java heap space\"");
+        Some(match subject.remedy(process, Goal::AtLeast(Part::Heap, process.ample_heap())) {
+            Some(found) => found.offered_in(finding, found.after.memory.heap_left()),
+            None => finding.help("use fewer slots, or make the other regions smaller"),
+        })
+    };
+    subject.processes.iter().filter_map(finding).collect()
 }
 
 pub fn larger_than_machine(subject: &Subject) -> Vec<Diagnostic> {
@@ -58,20 +89,15 @@ pub fn larger_than_machine(subject: &Subject) -> Vec<Diagnostic> {
 }
 
 pub fn total_unsuited_to_mode(subject: &Subject) -> Vec<Diagnostic> {
-    let (message, reason) = match subject.site.mode() {
-        Mode::Standalone => (
-            "a standalone process is best sized by flink.size",
-            "no container limits the process, and flink.size is what jobs get, whatever the JVM adds",
-        ),
-        _ => (
-            "a process in a container is best sized by process.size",
-            "only process.size fixes the container's size; from any other size it is derived",
-        ),
-    };
+    if subject.site.mode() == Mode::Standalone {
+        return Vec::new();
+    }
+    let message = "a process in a container is best sized by process.size";
+    let reason = "only process.size fixes the container's size; from any other size it is derived";
     let (mut finding, mut edits) =
         (Diagnostic::info(Code::SizeBy, message).note(reason), Vec::new());
     for process in subject.processes {
-        if let Some(found) = by_suited_total(subject, process) {
+        if let Some(found) = by_process_size(subject, process) {
             finding = finding.at_all(&process.totals);
             edits.extend(found);
         }
@@ -83,15 +109,13 @@ pub fn total_unsuited_to_mode(subject: &Subject) -> Vec<Diagnostic> {
     }
 }
 
-/// None where the process has the total that suits its mode.
-fn by_suited_total(subject: &Subject, process: &Process) -> Option<Vec<Edit>> {
+/// None where the process is sized so already.
+fn by_process_size(subject: &Subject, process: &Process) -> Option<Vec<Edit>> {
     let (config, envelope) = (subject.config, process.memory.envelope());
-    let own = keys::of(process.manager());
-    let (key, bytes) = match (subject.site.mode(), &envelope.flink.why, &envelope.process.why) {
-        (Mode::Standalone, Why::Remainder, _) => (own.flink, envelope.flink.bytes),
-        (Mode::Container | Mode::Yarn, _, Why::Sum) => (own.process, envelope.process.bytes),
-        _ => return None,
-    };
+    if !matches!(envelope.process.why, Why::Sum) {
+        return None;
+    }
+    let (key, bytes) = (keys::of(process.manager()).process, envelope.process.bytes);
     let old = [envelope.process.settings(), envelope.flink.settings()].concat();
     [(bytes + MIB / 2) / MIB * MIB, bytes].into_iter().find_map(|bytes| {
         let mut edits = Vec::from_iter(old.iter().map(|entry| config.removal(&entry.key)));
@@ -105,8 +129,7 @@ pub fn too_few_network_buffers(subject: &Subject) -> Vec<Diagnostic> {
     let Some((process, memory)) = subject.taskmanager() else { return Vec::new() };
     match network_buffers(subject, process, memory) {
         Ok(finding) => Vec::from_iter(finding),
-        // Only the JVM reads these settings, so they stop no launch.
-        Err(bad_value) => vec![bad_value.severity(Severity::Warning)],
+        Err(bad_value) => vec![bad_value],
     }
 }
 

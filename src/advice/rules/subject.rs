@@ -1,5 +1,7 @@
 //! What the rules look at, and how they try a fix.
 
+use std::net::IpAddr;
+
 use crate::{
     advice::{Goal, Remedy, essentials, remedy},
     config::Config,
@@ -12,10 +14,14 @@ use crate::{
 pub struct Subject<'a> {
     pub config: &'a Config,
     pub site: &'a Site,
-    /// Those that were asked about, and can start.
+    /// Those that were asked about.
+    pub managers: &'a [Manager],
+    /// Those of them that can start.
     pub processes: &'a [Process],
     /// Whether the site's Java and machine are known to be the ones that will run Flink.
     pub runs_here: bool,
+    /// Further names of this machine's loopback address.
+    pub loopback_names: Vec<String>,
     /// The part of `config` that a search needs. A large file may call for many searches.
     essentials: Config,
 }
@@ -27,7 +33,22 @@ impl<'a> Subject<'a> {
         processes: &'a [Process],
         runs_here: bool,
     ) -> Self {
-        Subject { config, site, processes, runs_here, essentials: essentials(config) }
+        let (managers, essentials) = (&Manager::BOTH, essentials(config));
+        Subject {
+            config,
+            site,
+            managers,
+            processes,
+            runs_here,
+            loopback_names: Vec::new(),
+            essentials,
+        }
+    }
+
+    pub fn is_loopback(&self, host: &str) -> bool {
+        host == "localhost"
+            || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+            || self.loopback_names.iter().any(|name| name == host)
     }
 
     pub(super) fn taskmanager(&self) -> Option<(&'a Process, &'a TaskManagerMemory)> {

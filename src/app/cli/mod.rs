@@ -12,7 +12,7 @@ use std::{ffi::OsString, path::PathBuf};
 use clap::{
     Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind,
 };
-pub use report::{CheckArgs, ExplainArgs};
+pub use report::{CheckArgs, ExplainArgs, MigrateArgs};
 pub use server::{ClusterArgs, ClusterVerb, ServerArgs, Waiting};
 pub use size::SizeArgs;
 pub use systemd::{SystemdCommand, UnitArgs};
@@ -92,6 +92,8 @@ pub enum Command {
     /// Find what is wrong or doubtful in a configuration
     #[command(arg = setting_option())]
     Check(CheckArgs),
+    /// Carry a configuration over to a later release
+    Migrate(MigrateArgs),
     /// Work out the TaskManagers, network buffers and memory that a job needs
     #[command(arg = setting_option())]
     Size(SizeArgs),

@@ -34,4 +34,7 @@ pub struct SizeArgs {
     /// Keep each TaskManager's process to this size [default: --memory-limit, else it may grow]
     #[arg(long, value_name = "SIZE", value_parser = super::size)]
     pub total: Option<u64>,
+    /// Make the changes in the configuration file, and keep the previous one beside it
+    #[arg(long)]
+    pub write: bool,
 }

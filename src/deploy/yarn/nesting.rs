@@ -110,6 +110,5 @@ fn with_rename(
         });
         edits.extend((!is_set).then(|| config.setting_beside(entry, name, entry.text())));
     }
-    let steps = renames.iter().map(|(entry, name)| format!("{} to {name}", entry.key));
-    error.help(format!("rename {}:", Vec::from_iter(steps).join(", and "))).fix(edits, "")
+    error.fix(edits.clone(), "").mended_by(edits)
 }

@@ -151,12 +151,14 @@ fn size_is_assumed(size: &Entry) -> Diagnostic {
     Diagnostic::info(Code::AssumedSize, message).help("name your Flink with --flink-home")
 }
 
-/// The warnings of `check`. The table of containers already tells of their rounding.
+/// What `check` finds. A submit that Flink would take is not stopped by any of it, and the table
+/// of containers already tells of their rounding.
 fn doubts(config: &Config, site: &Site, processes: &[Process]) -> Vec<Diagnostic> {
-    let mut findings = rules::run(&rules::Subject::new(config, site, processes, false));
-    findings
-        .retain(|found| found.severity == Severity::Warning && found.code != Code::YarnRounding);
-    findings
+    let is_told = [Code::YarnRounding, Code::YarnNestedKey, Code::YarnTarget];
+    let findings = rules::run(&rules::Subject::new(config, site, processes, false)).into_iter();
+    let findings =
+        findings.filter(|found| found.severity != Severity::Note && !is_told.contains(&found.code));
+    findings.map(|found| found.severity(Severity::Warning)).collect()
 }
 
 /// The client hands its settings to the cluster as a configuration file.

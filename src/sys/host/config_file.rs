@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    config::{Config, Format, MAX_FILE_BYTES},
+    config::{ConfigFile, Format, MAX_FILE_BYTES},
     flink::{Feature, Release},
     report::{Code, Diagnostic, Result},
 };
@@ -25,7 +25,7 @@ pub fn find(conf_dir: &Path, release: Release) -> Result<(PathBuf, Format)> {
     Err(match [Format::Legacy, Format::Standard].into_iter().find(is_there) {
         Some(Format::Legacy) => error
             .note(format!("Flink {release} no longer reads the flink-conf.yaml that is there"))
-            .help("convert it with Flink's bin/migrate-config-file.sh"),
+            .help(format!("convert it with `flink-launcher migrate --to {release} --write`")),
         Some(Format::Standard) => {
             let since = Feature::StandardConfigFile.first_release();
             error
@@ -45,6 +45,6 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn read(path: &Path, format: Format, release: Release) -> Result<Config> {
-    Config::parse(release, format, &path.to_string_lossy(), &read_bytes(path)?)
+pub fn read(path: PathBuf, format: Format) -> Result<ConfigFile> {
+    Ok(ConfigFile { bytes: read_bytes(&path)?, path, format })
 }

@@ -31,6 +31,10 @@ pub fn has_class(jar: &Path, class: &str) -> bool {
     find(jar, &format!("{}.class", class.replace('.', "/"))).is_some()
 }
 
+pub fn has_file_system(jar: &Path) -> bool {
+    find(jar, "META-INF/services/org.apache.flink.core.fs.FileSystemFactory").is_some()
+}
+
 struct Found {
     archive: ZipArchive<FileReader>,
     location: ZipArchiveEntryWayfinder,

@@ -2,9 +2,11 @@
 
 pub mod bin_folder;
 pub mod cache_folder;
+pub mod config_file;
 pub mod daemon;
 pub mod exec;
 pub mod interrupts;
+pub mod jvm_trial;
 pub mod logs;
 pub mod notify;
 pub mod pid_file;

@@ -55,7 +55,7 @@ const KEYS: &[(&str, u8, &[&str])] = &[
     ("jobmanager.memory.process.size", 75, &["500m", "1g", "1600m", "1600m", "5g"]),
     ("jobmanager.memory.heap.size", 15, &["512m", "3g"]),
     ("jobmanager.memory.jvm-metaspace.size", 10, &["128m", "2g"]),
-    ("state.backend", 25, &["rocksdb", "hashmap", "filesystem", "com.example.Factory"]),
+    ("state.backend", 25, &["rocksdb", "hashmap", "com.example.Factory"]),
     ("execution.runtime-mode", 8, &["BATCH"]),
     ("launcher.container.memory", 35, &["fit", "fit", "fit", "ignore", "fitt"]),
     ("launcher.container.headroom", 15, &["10%", "256m"]),
