@@ -13,6 +13,7 @@ use crate::{
     workload::Backend,
 };
 
+const LOAD_BALANCE: &str = "taskmanager.load-balance.mode";
 const SERIALIZATION: &str = "pipeline.serialization-config";
 const DEFAULT_KRYO: &str = "pipeline.default-kryo-serializers";
 /// The keys that `SERIALIZATION` replaces, and its word for their classes.
@@ -67,18 +68,16 @@ pub fn renamed(config: &Config, entry: &Entry, name: &str) -> Vec<Edit> {
 
 /// For a key whose successors take another value. Those that are set already keep theirs.
 pub fn translated(config: &Config, entry: &Entry) -> Option<Vec<Edit>> {
-    let is_gone =
-        matches!(Catalogue::of(config.release).verdict(&entry.key), Verdict::Removed { .. });
+    let verdict = |key: &str| Catalogue::of(config.release).verdict(key);
     let pair = |key: &str, value: &str| (key.to_string(), value.to_string());
     let mut edits = vec![config.removal(&entry.key)];
     let settings = match entry.key.as_str() {
         key if key == keys::TM_NETWORK_BUFFERS.name => network_bounds(config, entry)?,
         key if key.starts_with("metrics.reporter.") => vec![reporter_factory(config, entry)?],
-        _ if !is_gone => return None,
-        "cluster.evenly-spread-out-slots" => {
-            let mode = if entry.boolean().ok()? { "SLOTS" } else { "NONE" };
-            vec![pair("taskmanager.load-balance.mode", mode)]
+        "cluster.evenly-spread-out-slots" if matches!(verdict(LOAD_BALANCE), Verdict::Read(_)) => {
+            vec![pair(LOAD_BALANCE, if entry.boolean().ok()? { "SLOTS" } else { "NONE" })]
         }
+        key if !matches!(verdict(key), Verdict::Removed { .. }) => return None,
         "security.ssl.enabled" => {
             let switches = ["security.ssl.internal.enabled", keys::REST_TLS.name];
             switches.map(|key| pair(key, &entry.text())).into()

@@ -102,7 +102,7 @@ impl Judge<'_> {
             Verdict::Removed { last, .. } => {
                 let finding = dead(format!("Flink {last} was the last to have it"));
                 Some(match (successors::translated(self.config, entry), new_name) {
-                    (Some(edits), _) => self.translate(finding, edits, None),
+                    (Some(edits), _) => self.translate(finding, edits),
                     (None, Some(name)) => self.rename(finding, entry, name),
                     (None, None) => self.delete(finding, entry).sure(),
                 })
@@ -131,19 +131,18 @@ impl Judge<'_> {
             ));
         }
         if let Some(edits) = successors::translated(self.config, entry) {
-            return Some(self.translate(finding, edits, Some("the same size")));
+            return Some(self.translate(finding, edits));
         }
         // With no other key to name, it is worth a word only if a later release drops it.
         let last = self.catalogue.last_release_with(&entry.key)?;
-        Some(
-            finding
-                .help(format!("delete it when you upgrade: Flink {last} is the last to have it")),
-        )
+        Some(finding.help(format!(
+            "Flink {last} is the last to have it; `migrate` tells what becomes of it"
+        )))
     }
 
-    fn translate(&self, finding: Diagnostic, edits: Vec<Edit>, effect: Option<&str>) -> Diagnostic {
+    fn translate(&self, finding: Diagnostic, edits: Vec<Edit>) -> Diagnostic {
         let is_triable = edits.iter().all(|edit| !self.subject.is_blind_to(edit.key()));
-        match self.subject.with_fix(&finding, edits.clone(), effect).filter(|_| is_triable) {
+        match self.subject.with_fix(&finding, edits.clone(), None).filter(|_| is_triable) {
             Some(tried) => tried.sure_if_only(&edits),
             None => {
                 let heirs = Vec::from_iter(edits.iter().skip(1).map(Edit::key));

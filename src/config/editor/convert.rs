@@ -40,7 +40,7 @@ pub fn to_standard(file: &ConfigFile, config: &Config) -> Conversion {
         let setting = &text[line.setting.clone()];
         result += &if let Some(entry) = in_effect.get(&Some(number)) {
             let value = match &entry.value {
-                Value::Text(text) => scalar(text),
+                Value::Text(text) => scalar(&text.replace('\n', " ")),
                 list => write::standard_value(list),
             };
             let remark =
