@@ -6,6 +6,7 @@ mod support;
 mod chart;
 mod exec;
 mod jvm;
+mod status;
 
 use std::{
     path::PathBuf,
@@ -26,6 +27,9 @@ fn main() {
     let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|word| word == name);
     if is_chosen("exec") {
         exec::run();
+    }
+    if is_chosen("status") {
+        status::run();
     }
     let mut groups = Vec::new();
     for (release, jdk) in RELEASES.into_iter().flat_map(|release| JDKS.map(|jdk| (release, jdk))) {

@@ -1,30 +1,29 @@
-//! `start`, `stop`, `stop-all` and `status`.
+//! `start`.
 
-use std::{ffi::OsString, time::Duration};
+use std::ffi::OsString;
 
 use nix::unistd::Pid;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::{
     Context,
     cli::Waiting,
+    observe::{self, Processes, RoleReport},
     prepare::Prepared,
-    tracked::{Found, Running, Tracked, UnitProcess},
+    tracked::Tracked,
 };
 use crate::{
+    advice::rules::ports,
     flink::{Role, Style},
-    launch::cluster::MEMBER_VARIABLE,
-    report::{Exit, Result, Severity},
+    launch::{RoleArguments, cluster::MEMBER_VARIABLE},
+    report::{Code, Diagnostic, Exit, Result},
     sys::{
-        host::numa,
-        output,
-        process::{
-            daemon::Daemon,
-            pid_file::{FolderLock, PidFile},
-            ready::Progress,
-            runtime_folder, stop,
+        host::{
+            flink_process::FlinkProcess,
+            numa::{self, NumaNode},
+            procfs,
         },
+        output,
+        process::{daemon::Daemon, ready::Progress, runtime_folder},
     },
 };
 
@@ -35,18 +34,17 @@ pub fn prepare(context: &Context, role: Role, arguments: &[OsString]) -> Result<
 
 /// One JVM, or one on each NUMA node.
 pub fn spawn(prepared: &Prepared) -> Result<Vec<Daemon<'_>>> {
-    let Prepared { config, facts, plan, .. } = prepared;
+    let nodes = numa::placements(prepared.plan.role, &prepared.config, &prepared.facts.env)?;
+    nodes.iter().map(|node| spawn_on(prepared, node.as_ref())).collect()
+}
+
+pub fn spawn_on<'a>(prepared: &'a Prepared, node: Option<&NumaNode>) -> Result<Daemon<'a>> {
+    let plan = &prepared.plan;
     plan.runtime_folder.iter().try_for_each(runtime_folder::create)?;
-    let (service, host) = (plan.role.service(), plan.files.hostname.display());
-    let spawn_on = |node: &Option<numa::NumaNode>| {
-        let daemon = Daemon::spawn(plan, node.as_ref())?;
-        output::progress(format!(
-            "Starting {service} daemon (pid: {}) on host {host}.",
-            daemon.pid()
-        ));
-        Ok(daemon)
-    };
-    numa::placements(plan.role, config, &facts.env)?.iter().map(spawn_on).collect()
+    let daemon = Daemon::spawn(plan, node)?;
+    let (role, pid, host) = (plan.role.command(), daemon.pid(), plan.files.hostname.display());
+    output::progress(format!("Starting {role} daemon (pid: {pid}) on host {host}."));
+    Ok(daemon)
 }
 
 pub fn start(
@@ -56,29 +54,80 @@ pub fn start(
     waiting: Waiting,
 ) -> Result<Exit> {
     let prepared = prepare(context, role, arguments)?;
-    let units = Tracked::with_config(context, role, &prepared.config)?.units();
-    let member = context.env.get(MEMBER_VARIABLE).and_then(|text| text.to_str()?.parse().ok());
-    if let Some(unit) = member.and_then(|index: usize| units.get(index)) {
-        output::diagnostics([&unit.already_running(role)]);
-        let processes = Processes::of_units(vec![unit.clone()]);
-        return context.report(&processes.report(role), String::new).map(|()| Exit::Done);
+    let tracked = Tracked::with_config(context, role, &prepared.config)?;
+    if let Some(running) = running_for_member(context, &tracked, arguments) {
+        return context
+            .report(&RoleReport::new(role, running, false), String::new)
+            .map(|()| Exit::Done);
     }
-    output::diagnostics(&Vec::from_iter(units.iter().map(|unit| unit.already_running(role))));
+    output::diagnostics(&Vec::from_iter(
+        tracked.units().iter().map(|unit| unit.already_running(role)),
+    ));
     context.check_room_for(&[&prepared.plan], &prepared.config)?;
     let mut daemons = spawn(&prepared)?;
-    let is_up = if waiting.no_wait { None } else { Some(wait_until_up(&mut daemons, waiting)?) };
-    if context.options.json {
-        let pids: Vec<_> = daemons.iter().map(|daemon| daemon.pid().as_raw()).collect();
-        output::json(&json!({ "role": role.command(), "pids": pids, "up": is_up }))?;
-    }
-    Ok(Exit::Done)
+    let up =
+        if waiting.no_wait { None } else { Some(wait_until_up(&prepared, &mut daemons, waiting)?) };
+    let report =
+        RoleReport::new(role, Processes::of_daemons(daemons.iter().map(Daemon::pid)), true);
+    context.report(&RoleReport { up: Some(up), ..report }, String::new).map(|()| Exit::Done)
+}
+
+/// Under `cluster start` over ssh, what already runs for the line that this start is for.
+fn running_for_member(
+    context: &Context,
+    tracked: &Tracked,
+    arguments: &[OsString],
+) -> Option<Processes> {
+    let (index, run) = context.env.get(MEMBER_VARIABLE)?.to_str()?.split_once(':')?;
+    // The starts for the other lines of this host are under way at the same time.
+    let is_of_this_run = |process: &FlinkProcess| {
+        process
+            .variable(MEMBER_VARIABLE)
+            .is_some_and(|value| value.to_string_lossy().ends_with(&format!(":{run}")))
+    };
+    let mut earlier = observe::jvms(tracked, &tracked.running());
+    earlier.retain(|(jvm, ..)| !is_of_this_run(jvm));
+    running_for_line(tracked, &earlier, index.parse().ok()?, arguments)
+}
+
+/// A line with a web port has the process with that port. Other lines have one each, in order.
+pub fn running_for_line(
+    tracked: &Tracked,
+    all: &[observe::Jvm],
+    index: usize,
+    arguments: &[OsString],
+) -> Option<Processes> {
+    let role = tracked.files.role;
+    let own = match RoleArguments::parse(role, arguments).web_port.filter(|port| port != "0") {
+        Some(port) => {
+            let has_port = |(jvm, ..): &&observe::Jvm| {
+                observe::listening(jvm, &tracked.config)
+                    .may_use(port.to_string_lossy().parse().unwrap_or(0))
+            };
+            std::slice::from_ref(all.iter().find(has_port)?)
+        }
+        None => all.chunks(tracked.batch).nth(index)?,
+    };
+    let running = Processes::of_jvms(own);
+    output::diagnostics(&Vec::from_iter(
+        running.units.iter().map(|unit| unit.already_running(role)),
+    ));
+    Some(running)
 }
 
 /// Whether all are known to be up. Where that cannot be told it says so, and holds up no start.
-pub fn wait_until_up(daemons: &mut [Daemon], waiting: Waiting) -> Result<bool> {
+pub fn wait_until_up(
+    prepared: &Prepared,
+    daemons: &mut [Daemon],
+    waiting: Waiting,
+) -> Result<bool> {
     let mut all_are_up = true;
     for daemon in daemons {
-        if daemon.wait(waiting.for_start())? == Progress::Unknown {
+        let progress = daemon.wait(waiting.for_start()).map_err(|error| match error.code {
+            Code::StartFailed => taken_port(prepared).unwrap_or(error),
+            _ => error,
+        });
+        if progress? == Progress::Unknown {
             output::diagnostics([&daemon.unconfirmed()]);
             all_are_up = false;
         }
@@ -86,128 +135,33 @@ pub fn wait_until_up(daemons: &mut [Daemon], waiting: Waiting) -> Result<bool> {
     Ok(all_are_up)
 }
 
-/// What a verb has found or stopped.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Processes {
-    /// The daemons, oldest first, and then the units' JVMs.
-    pub pids: Vec<i32>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub units: Vec<UnitProcess>,
-}
-
-#[derive(Serialize)]
-struct Report<'a> {
-    role: &'static str,
-    #[serde(flatten)]
-    processes: &'a Processes,
-}
-
-impl Processes {
-    pub fn of_daemons(pids: impl IntoIterator<Item = Pid>) -> Processes {
-        Processes { pids: pids.into_iter().map(Pid::as_raw).collect(), units: Vec::new() }
-    }
-
-    pub fn of_units(units: Vec<UnitProcess>) -> Processes {
-        Processes { pids: units.iter().map(|unit| unit.pid).collect(), units }
-    }
-
-    /// Each as `123`, or `123 in flink-taskmanager.service`.
-    pub fn described(&self) -> impl Iterator<Item = String> {
-        self.pids.iter().map(|pid| match self.units.iter().find(|unit| unit.pid == *pid) {
-            Some(UnitProcess { unit, .. }) => format!("{pid} in {unit}"),
-            None => pid.to_string(),
-        })
-    }
-
-    fn report(&self, role: Role) -> Report<'_> {
-        Report { role: role.command(), processes: self }
-    }
-}
-
-/// What there is to stop. If no daemon is, yet one may be running, that is an error.
-fn stoppable(tracked: &Tracked, pid_file: &Result<PidFile>) -> Result<Found> {
-    let mut found = tracked.find(pid_file.as_ref().ok());
-    found.doubts.extend(pid_file.as_ref().err().cloned());
-    let is_in_doubt = found.daemons.is_empty() && found.units.is_empty();
-    let error = if is_in_doubt { found.doubts.pop() } else { None };
-    for doubt in found.doubts.drain(..) {
-        output::diagnostics([&doubt.severity(Severity::Warning)]);
-    }
-    error.map_or(Ok(found), Err)
-}
-
-pub fn running(tracked: &Tracked) -> Processes {
-    let pid_file = PidFile::read(&tracked.files);
-    let found = tracked.find(pid_file.as_ref().ok());
-    for doubt in found.doubts.into_iter().chain(pid_file.err()) {
-        output::diagnostics([&doubt.severity(Severity::Warning)]);
-    }
-    let mut processes = Processes::of_units(found.units);
-    processes.pids.splice(..0, found.daemons.iter().map(|daemon| daemon.pid.as_raw()));
-    processes
-}
-
-pub struct Stopped {
-    pub role: Role,
-    pub pids: Vec<Pid>,
-    /// The units' JVMs that the stop was meant for too, and that run on.
-    pub left: Vec<UnitProcess>,
-}
-
-/// Undoes the last so many starts of each role, all at once. The roles share a pid folder.
-pub fn stop_together(roles: &[(&Tracked, usize)], patience: Duration) -> Result<Vec<Stopped>> {
-    let Some((first, _)) = roles.first() else { return Ok(Vec::new()) };
-    let lock = FolderLock::acquire(&first.files);
-    let (mut pid_files, mut stopped, mut processes) = (Vec::new(), Vec::new(), Vec::new());
-    for (tracked, starts) in roles {
-        let pid_file = match &lock {
-            Ok(_) => PidFile::read(&tracked.files),
-            Err(error) => Err(error.clone()),
-        };
-        let Found { daemons, mut units, .. } = stoppable(tracked, &pid_file)?;
-        let (role, host) = (tracked.files.role, tracked.files.hostname.display());
-        let service = role.service();
-        if daemons.is_empty() && units.is_empty() {
-            output::progress(format!("No {service} daemon to stop on host {host}."));
-        }
-        let (wanted, mut pids) = (starts.saturating_mul(tracked.batch), Vec::new());
-        for Running { pid, heirs } in daemons.into_iter().rev().take(wanted) {
-            output::progress(format!("Stopping {service} daemon (pid: {pid}) on host {host}."));
-            pids.push(pid);
-            processes.extend(heirs.into_iter().chain([pid]));
-        }
-        if pids.len() == wanted {
-            units.clear();
-        }
-        output::diagnostics(&Vec::from_iter(units.iter().map(|unit| unit.not_stopped(role))));
-        stopped.push(Stopped { role, pids, left: units });
-        pid_files.extend(pid_file);
-    }
-    for pid in stop::terminate(&processes, patience)? {
-        let seconds = patience.as_secs();
-        output::progress(format!("Killed pid {pid}, which did not stop within {seconds} s."));
-    }
-    pid_files.iter_mut().try_for_each(PidFile::prune)?;
-    Ok(stopped)
-}
-
-pub fn stop(context: &Context, tracked: &Tracked, starts: usize, waiting: Waiting) -> Result<Exit> {
-    let Stopped { role, pids, left } =
-        stop_together(&[(tracked, starts)], waiting.for_stop())?.remove(0);
-    let exit = if left.is_empty() { Exit::Done } else { Exit::Failed };
-    let processes = Processes { units: left, ..Processes::of_daemons(pids) };
-    context.report(&processes.report(role), String::new)?;
-    Ok(exit)
-}
-
-pub fn status(context: &Context, tracked: &Tracked) -> Result<Exit> {
-    let (role, running) = (tracked.files.role, running(tracked));
-    let pids = Vec::from_iter(running.described()).join(", ");
-    let (state, exit) = if pids.is_empty() {
-        ("is not running".into(), Exit::NotRunning)
-    } else {
-        (format!("is running (pid {pids})"), Exit::Done)
+/// It is asked only of a start that has failed, since a port may be taken on another address.
+fn taken_port(Prepared { config, plan, .. }: &Prepared) -> Option<Diagnostic> {
+    let is_own = |port: &ports::Port| {
+        port.role.manager().is_some()
+            && port.role.manager() == plan.role.manager()
+            && port.service != ports::REST
     };
-    context.report(&running.report(role), || format!("{} {state}\n", role.command()))?;
-    Ok(exit)
+    let own = ports::fixed(config).filter(is_own).map(|port| (port.number, port.set_by));
+    let mut all = own.chain(plan.listening.only_port().map(|number| (number, None)));
+    let (number, set_by, holder) =
+        all.find_map(|(number, set_by)| Some((number, set_by, procfs::holder_of(number)?)))?;
+    let holder = holder
+        .map_or("a process that only root can name".into(), |(pid, name)| described(pid, &name));
+    let message =
+        format!("{} cannot start, since port {number} is taken by {holder}", plan.role.command());
+    Some(
+        Diagnostic::failed(Code::PortTaken, message)
+            .at_all(set_by)
+            .help("stop that process, or choose another port"),
+    )
+}
+
+fn described(pid: Pid, name: &str) -> String {
+    match Role::DAEMONS.into_iter().find_map(|role| FlinkProcess::read(pid, role)) {
+        Some(flink) => {
+            format!("pid {pid}, a {} of {}", flink.role.command(), flink.conf_dir.display())
+        }
+        None => format!("pid {pid} ({name})"),
+    }
 }

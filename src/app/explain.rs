@@ -47,6 +47,9 @@ pub fn run(context: &Context, args: &ExplainArgs) -> Result<Exit> {
             ExplainReport { release, mode: context.mode(), file, processes: explained, yarn };
         context.report(&explain::json(&report), || explain::text(&report))?;
     }
+    if context.runs_here(&setup) && context.options.settings.is_empty() {
+        findings.extend(super::observe::stale_note(context, config));
+    }
     findings.sort_by_key(|finding| finding.code == Code::NoSize);
     let findings = report::distinct(findings);
     output::diagnostics(&findings);

@@ -19,7 +19,7 @@ use crate::{
         process::{
             exec, logs, notify,
             pid_file::{self, FolderLock, PidFile},
-            runtime_folder,
+            record, runtime_folder,
         },
     },
 };
@@ -84,8 +84,9 @@ fn become_server(plan: &Plan, slot: usize) -> Diagnostic {
     {
         warn(Diagnostic::failed(Code::Notify, format!("cannot reach NOTIFY_SOCKET: {error}")));
     }
-    let (service, host) = (plan.role.service(), plan.files.hostname.display());
-    output::progress(format!("Starting {service} as a console application on host {host}."));
+    let (role, host) = (plan.role.command(), plan.files.hostname.display());
+    output::progress(format!("Starting {role} as a console application on host {host}."));
+    let _record = record::inheritable(plan);
     exec::replace_with(command)
 }
 

@@ -90,6 +90,9 @@ pub fn install(context: &Context, args: &InstallArgs) -> Result<Exit> {
             Err(error) => output::diagnostics([&error.severity(Severity::Warning)]),
         }
     }
+    let stale =
+        context.setup().ok().and_then(|setup| super::observe::stale_note(context, &setup.config));
+    output::diagnostics(&stale);
     let summary = format!(
         "Replaced {} scripts in {}. The originals end in {}; `flink-launcher uninstall` puts them back.",
         chosen.len(),

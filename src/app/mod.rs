@@ -1,5 +1,6 @@
 //! The command line, and one short function a verb: gather, compute, act.
 
+mod api;
 mod check;
 pub mod cli;
 mod cluster;
@@ -12,12 +13,16 @@ mod explain;
 mod foreground;
 mod install;
 mod migrate;
+mod observe;
 mod prepare;
+mod restart;
 mod service;
 mod setup;
 mod sharing;
 mod shim;
 mod size;
+mod status;
+mod stop;
 mod systemd;
 mod tracked;
 mod warm;
@@ -25,6 +30,8 @@ mod write;
 mod yarn;
 
 use context::Context;
+use serde_json::json;
+use stop::Which;
 use tracked::Tracked;
 
 use crate::{
@@ -32,15 +39,25 @@ use crate::{
     base::Environment,
     flink::Role,
     launch::{Verb, service::Service},
-    report::{Exit, Result},
+    report::{Code, Diagnostic, Exit, Result},
     sys::{host, output},
 };
 
 pub fn run(cli: Cli) -> Exit {
+    let wants_json = cli.options.json;
     dispatch(cli, host::environment()).unwrap_or_else(|error| {
         output::diagnostics([&error]);
+        if wants_json {
+            print_failure(&error);
+        }
         exit_for(error.exit)
     })
+}
+
+/// The one object of `--json`, for a command that has no other result.
+fn print_failure(error: &Diagnostic) {
+    let leaves_a_jvm = error.code == Code::StartTimeout;
+    let _ = output::json(&json!({ "changed": leaves_a_jvm, "error": error }));
 }
 
 /// A JobManager exits with 2 in order to be restarted, so a unit cannot tell that from wrong arguments.
@@ -54,7 +71,7 @@ fn dispatch(Cli { options, command }: Cli, env: Environment) -> Result<Exit> {
     let sizing = || Context::for_server(options.clone(), env.clone());
     match command {
         // These three find more of their options among their arguments.
-        Command::Shim(call) => dispatch(shim::resolve(&env, &call.args)?, env),
+        Command::Shim(call) => Ok(run(shim::resolve(&env, &call.args)?)),
         Command::Entrypoint(entry) => entrypoint::run(options, env, &entry.args),
         Command::Yarn(command) => yarn::run(options, env, command),
 
@@ -63,6 +80,7 @@ fn dispatch(Cli { options, command }: Cli, env: Environment) -> Result<Exit> {
         Command::StandaloneJob(args) => server(sizing(), Role::StandaloneJob, args),
         Command::HistoryServer(args) => server(sizing(), Role::HistoryServer, args),
         Command::SqlGateway(args) => server(sizing(), Role::SqlGateway, args),
+        Command::Status(args) => status::of_host(&sizing(), &args),
         Command::Cluster(args) => cluster::run(&sizing(), &args),
         Command::Flink(client) => foreground::run(&context(), Role::Client, &client.args),
         Command::SqlClient(client) => foreground::run(&context(), Role::SqlClient, &client.args),
@@ -88,15 +106,22 @@ fn dispatch(Cli { options, command }: Cli, env: Environment) -> Result<Exit> {
 }
 
 fn server(context: Context, role: Role, server: ServerArgs) -> Result<Exit> {
-    let ServerArgs { verb, waiting, args } = server;
-    let tracked = || Tracked::new(&context, role, &args);
+    let ServerArgs { verb, waiting, pid, ref operating, ref args } = server;
+    operating.refuse_unless_for(verb)?;
+    if pid.is_some() && ![Verb::Stop, Verb::Restart].contains(&verb) {
+        return Err(Diagnostic::usage("--pid is for `stop` and `restart`"));
+    }
+    let tracked = || Tracked::new(&context, role, args);
     match verb {
-        Verb::Start => daemon::start(&context, role, &args, waiting),
-        Verb::StartForeground => foreground::run(&context, role, &args),
-        Verb::Stop => daemon::stop(&context, &tracked()?, 1, waiting),
-        Verb::StopAll => daemon::stop(&context, &tracked()?, usize::MAX, waiting),
-        Verb::Status => daemon::status(&context, &tracked()?),
-        Verb::Print => foreground::print(&context, role, &args),
+        Verb::Start => daemon::start(&context, role, args, waiting),
+        Verb::StartForeground => foreground::run(&context, role, args),
+        Verb::Stop => {
+            stop::run(&context, &tracked()?, pid.map_or(Which::Last, Which::Pid), waiting)
+        }
+        Verb::StopAll => stop::run(&context, &tracked()?, Which::All, waiting),
+        Verb::Restart => restart::run(&context, role, &server),
+        Verb::Status => status::of_role(&context, &tracked()?, &operating.status),
+        Verb::Print => foreground::print(&context, role, args),
     }
 }
 

@@ -36,12 +36,22 @@ pub struct Tracked {
     /// Whether the caller chose these, as one does to keep several clusters of one Flink apart.
     names_ident: bool,
     names_pid_dir: bool,
+    pub config: Config,
+    /// If so, `config` holds only what the command line sets.
+    pub is_file_unreadable: bool,
 }
 
 /// A daemon: the process that was started, and those that a wrapper has passed its command on to.
 pub struct Running {
     pub pid: Pid,
+    /// Each before the one that started it.
     pub heirs: Vec<Pid>,
+}
+
+impl Running {
+    pub fn jvm(&self) -> Pid {
+        self.heirs.first().copied().unwrap_or(self.pid)
+    }
 }
 
 /// A JVM that systemd runs, and that is therefore systemd's to stop.
@@ -52,9 +62,10 @@ pub struct UnitProcess {
 }
 
 impl UnitProcess {
-    pub fn not_stopped(&self, role: Role) -> Diagnostic {
+    /// For a `verb` that is systemd's to carry out.
+    pub fn refusal(&self, role: Role, verb: &str) -> Diagnostic {
         let message = format!("the {} of pid {} is run by {}", role.title(), self.pid, self.unit);
-        Diagnostic::failed(Code::RunByUnit, message).help(self.command("stop"))
+        Diagnostic::failed(Code::RunByUnit, message).help(self.command(verb))
     }
 
     pub fn already_running(&self, role: Role) -> Diagnostic {
@@ -75,6 +86,8 @@ pub struct Found {
     pub units: Vec<UnitProcess>,
     /// Why something of this Flink may be running all the same.
     pub doubts: Vec<Diagnostic>,
+    /// Of processes that seem to be ours, and are not.
+    pub strangers: Vec<Diagnostic>,
 }
 
 impl Tracked {
@@ -89,17 +102,21 @@ impl Tracked {
             return Err(Diagnostic::usage(message)
                 .help("`stop` stops the daemon started last, and `stop-all` all"));
         }
-        let config = match context.setup_of(context.install().ok(), &arguments.settings) {
-            Ok(setup) => setup.config,
+        Tracked::of_settings(context, role, &arguments.settings)
+    }
+
+    pub fn of_settings(context: &Context, role: Role, settings: &[Setting]) -> Result<Tracked> {
+        match context.setup_of(context.install().ok(), settings) {
+            Ok(setup) => Tracked::with_config(context, role, &setup.config),
             Err(error) => {
                 output::diagnostics([&error.severity(Severity::Warning)]);
-                let mut config = Config::empty(Release::NEWEST, Format::Standard);
-                let given = context.options.settings.iter().chain(&arguments.settings);
-                given.map(Setting::entry).for_each(|entry| config.push(entry));
-                config
+                let release = context.install().map_or(Release::NEWEST, |install| install.release);
+                let given = context.options.settings.iter().chain(settings).map(Setting::entry);
+                let config = Config::empty(release, Format::Standard).with(&Vec::from_iter(given));
+                let tracked = Tracked::with_config(context, role, &config)?;
+                Ok(Tracked { is_file_unreadable: true, ..tracked })
             }
-        };
-        Tracked::with_config(context, role, &config)
+        }
     }
 
     pub fn with_config(context: &Context, role: Role, config: &Config) -> Result<Tracked> {
@@ -108,9 +125,11 @@ impl Tracked {
         let moved_lib = || env.path("FLINK_LIB_DIR").unwrap_or(home.join("lib"));
         Ok(Tracked {
             files: Files::new(role, config, env, &home, &host::hostname(env)),
+            is_file_unreadable: false,
             batch: numa::placements(role, config, env)?.len(),
             lib: context.install().map_or_else(|_| moved_lib(), |install| install.lib),
             conf_dir: context.conf_dir(&home),
+            config: config.clone(),
             names_ident: env.get("FLINK_IDENT_STRING").is_some(),
             names_pid_dir: env.get("FLINK_PID_DIR").is_some()
                 || pid_dir_origin == Some(&Origin::CommandLine),
@@ -129,7 +148,9 @@ impl Tracked {
             if !process.runs(&self.lib, &self.conf_dir) {
                 // As after an upgrade that has moved the link to Flink's folder.
                 let listed = is_listed.then(|| self.files.pid_file().display().to_string());
-                output::diagnostics(&unit.or(listed).map(|place| of_other_flink(process, &place)));
+                found
+                    .strangers
+                    .extend(unit.or(listed).map(|place| of_other_flink(process, &place)));
                 continue;
             }
             if let Some(unit) = unit {
@@ -150,6 +171,20 @@ impl Tracked {
         found
             .doubts
             .extend(listed.filter(|pid| procfs::is_hidden(**pid)).map(|pid| self.hidden(*pid)));
+        found
+    }
+
+    pub fn find_quietly(&self) -> Found {
+        self.find(PidFile::read(&self.files).ok().as_ref())
+    }
+
+    /// As `find`, and its doubts are shown as warnings.
+    pub fn running(&self) -> Found {
+        let pid_file = PidFile::read(&self.files);
+        let mut found = self.find(pid_file.as_ref().ok());
+        for doubt in found.strangers.drain(..).chain(found.doubts.drain(..)).chain(pid_file.err()) {
+            output::diagnostics([&doubt.severity(Severity::Warning)]);
+        }
         found
     }
 
@@ -191,13 +226,13 @@ impl Tracked {
         } else {
             format!("to mean that one, put {} before this command", variables.join(" "))
         };
-        let (pid, service) = (process.pid, self.files.role.service());
-        let message = format!("pid {pid} is a {service} of this Flink, under another pid file");
+        let (pid, role) = (process.pid, self.files.role.command());
+        let message = format!("pid {pid} is a {role} of this Flink, under another pid file");
         Diagnostic::failed(Code::OtherPidFile, message).help(help)
     }
 
     fn hidden(&self, pid: Pid) -> Diagnostic {
-        let message = format!("cannot tell whether pid {pid} is a {}", self.files.role.service());
+        let message = format!("cannot tell whether pid {pid} is a {}", self.files.role.command());
         Diagnostic::failed(Code::HiddenProcess, message)
             .note("it is in the pid file and runs, but /proc hides it from this user")
             .help("run this command as root")
@@ -221,5 +256,5 @@ fn of_other_flink(process: &FlinkProcess, place: &str) -> Diagnostic {
 
 fn heirs_of(parent: Pid, all: &[FlinkProcess]) -> Vec<Pid> {
     let children = all.iter().filter(|process| process.parent == parent);
-    children.flat_map(|child| [vec![child.pid], heirs_of(child.pid, all)].concat()).collect()
+    children.flat_map(|child| [heirs_of(child.pid, all), vec![child.pid]].concat()).collect()
 }

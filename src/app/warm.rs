@@ -23,7 +23,7 @@ use crate::{
 
 pub fn run(context: &Context) -> Result<Exit> {
     let statuses = warm(context)?;
-    let by_role = statuses.iter().map(|(role, status)| (role.service().into(), json!(status)));
+    let by_role = statuses.iter().map(|(role, status)| (role.command().into(), json!(status)));
     context.report(&serde_json::Map::from_iter(by_role), || table(&statuses))?;
     Ok(Exit::Done)
 }

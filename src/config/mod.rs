@@ -163,6 +163,13 @@ impl Config {
         key.names().find_map(|name| self.by_name(name))
     }
 
+    pub fn has_high_availability(&self) -> bool {
+        let kind = self.get(keys::high_availability(self.release));
+        kind.is_some_and(|kind| {
+            !["none", "standalone"].contains(&&*kind.text().to_ascii_lowercase())
+        })
+    }
+
     /// A key that only the scripts read: an empty value is no value.
     pub fn script_entry(&self, key: &Key) -> Option<&Entry> {
         self.get(key).filter(|entry| !unquote(entry.text().trim()).is_empty())

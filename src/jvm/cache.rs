@@ -76,6 +76,14 @@ const LATER_OPTIMISATION: [&str; 4] = [
     "-XX:Tier4CompileThreshold=150000",
     "-XX:Tier4BackEdgeThreshold=400000",
 ];
+const ARCHIVE_FLAGS: [&str; 2] = ["-XX:SharedArchiveFile=", "-XX:AOTCache="];
+
+/// Whether it is one that a launch adds where it has a cache.
+pub fn is_own_option(option: &str) -> bool {
+    ARCHIVE_FLAGS.iter().any(|flag| option.starts_with(flag))
+        || LATER_OPTIMISATION.contains(&option)
+        || option.starts_with("-Xlog:") && option.ends_with("cds*=off")
+}
 
 /// The role whose archive serves `role`.
 pub fn trained_as(role: Role) -> Option<Role> {
@@ -146,10 +154,7 @@ impl Kind {
     }
 
     fn archive_option(self, archive: &Path) -> OsString {
-        concat(&[
-            &if self == Kind::Aot { "-XX:AOTCache=" } else { "-XX:SharedArchiveFile=" },
-            &archive,
-        ])
+        concat(&[&ARCHIVE_FLAGS[usize::from(self == Kind::Aot)], &archive])
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::{ffi::OsString, net::Ipv6Addr};
 
+use super::running::Observed;
 use crate::{
     base::{Environment, secret},
     config::Config,
@@ -9,7 +10,8 @@ use crate::{
     report::{Code, Diagnostic, Origin, Place, Result},
 };
 
-/// Tells a start over ssh which of its host's lines it is for, from 0. Units stand for the first.
+/// Marks a verb that `cluster` runs over ssh, as `INDEX:RUN`: which of its host's lines it is for,
+/// from 0, and a word that all starts of one `cluster start` share.
 pub const MEMBER_VARIABLE: &str = "FLINK_LAUNCHER_MEMBER";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +27,18 @@ impl Member {
     /// Without ZooKeeper the one JobManager runs where the cluster is started.
     pub fn local_jobmanager() -> Member {
         Member { role: Role::JobManager, host: "localhost".into(), arguments: Vec::new() }
+    }
+
+    /// The bare name of a line of `masters`.
+    pub fn web_host(&self) -> Option<&str> {
+        self.arguments.first()?.to_str()
+    }
+
+    /// The JobManager that a line of `masters` with a web port stands for.
+    pub fn as_listed(&self) -> Option<Observed> {
+        let web_port =
+            Some(self.arguments.get(1)?.to_str()?.parse().ok().filter(|port| *port > 0)?);
+        Some(Observed { role: self.role.command().into(), web_port, ..Observed::default() })
     }
 }
 

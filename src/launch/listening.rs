@@ -71,6 +71,12 @@ impl Listening {
         !self.ports.is_empty()
     }
 
+    /// None where it has a choice.
+    pub fn only_port(&self) -> Option<u16> {
+        let [range] = &self.ports[..] else { return None };
+        (range.start() == range.end()).then_some(*range.start())
+    }
+
     pub fn may_use(&self, port: u16) -> bool {
         self.ports.iter().any(|range| range.contains(&port))
     }

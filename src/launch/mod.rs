@@ -12,6 +12,7 @@ mod jvm;
 mod listening;
 mod plan;
 mod request;
+pub mod running;
 pub mod runtime_folder;
 mod script_variables;
 pub mod service;

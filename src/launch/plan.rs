@@ -5,6 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 use super::{
     ClassPath, Facts, Files, Jvm, Listening, Request, arguments,
     exports::{self, ScriptState},
+    running::Record,
     runtime_folder::RuntimeFolder,
     script_variables,
     service::Service,
@@ -40,6 +41,8 @@ pub struct Plan {
     /// How many earlier `.out` files are kept.
     pub kept_logs: usize,
     pub listening: Listening,
+    /// An encoded `running::Record`, for a server to keep.
+    pub record: Vec<u8>,
     /// The launcher's own environment.
     pub inherited: Environment,
     /// The variables to set for the JVM.
@@ -88,6 +91,7 @@ impl Plan {
             log_overlay: None,
             service: None,
             kept_logs: script.kept_logs().to_string_lossy().parse().unwrap_or(1),
+            record: if role.is_client() { Vec::new() } else { Record::encoded(config) },
             listening: Listening::new(request, config),
             inherited: env.clone(),
             files,

@@ -15,10 +15,12 @@ pub enum Verb {
     Start,
     /// Become the JVM
     StartForeground,
-    /// Stop the one that was started last
+    /// Stop the one that was started last, or that of --pid
     Stop,
     /// Stop all that run on this host
     StopAll,
+    /// Replace each daemon with a new one that has its arguments
+    Restart,
     /// List those that run on this host; exit with 3 if none does
     Status,
     /// Show the command that start-foreground would run

@@ -5,6 +5,7 @@ pub mod diagnostic;
 pub mod diff;
 pub mod explain;
 pub mod size;
+pub mod status;
 pub mod style;
 pub mod unit;
 pub mod yarn;

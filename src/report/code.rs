@@ -40,7 +40,8 @@ codes! {
         NoJobmanager, OtherFlink, OtherPidFile, HiddenProcess, BinFolder, ModifiedScript, NoScripts,
         WouldDiffer, NoOriginal, CacheFolder, Interrupted, WarmFailed, MissingSetting, NoJob,
         UnitAccess, UnwritableFolder, RunByUnit, YarnJobUnknown, AssumedSize,
-        CannotEdit, Migrated, NotMigrated, SizeChanges, MaskedSecret,
+        CannotEdit, Migrated, NotMigrated, SizeChanges, MaskedSecret, PortTaken, NoRest, Stale, NoSuchProcess,
+        WouldLoseJobs, RestartFailed,
 }
 
 impl fmt::Display for Code {

@@ -247,7 +247,7 @@ fn the_page_shows_real_output() {
     let sandbox = Sandbox::fake("2.3.0");
     let opens = "env.java.opts.all: \"@opens.txt\"";
     sandbox.write("config.yaml", format!("{SIZES}{opens}\ntaskmanager.memory.fraction: 0.3\n"));
-    let page = fs::read_to_string(project().join("docs/roll-out.md")).unwrap();
+    let page = fs::read_to_string(project().join("docs/check.md")).unwrap();
     let session = page.split("$ flink-launcher ").nth(1).unwrap().split("```").next().unwrap();
     let (command, output) = session.split_once('\n').unwrap();
     assert_eq!(sandbox.stdout(&command.split(' ').collect::<Vec<_>>()), output);

@@ -31,10 +31,8 @@ fn start_status_stop() {
         sandbox.read("flink/log/flink-tester-taskexecutor-0-host.out"),
         format!("fake JVM {pid}\n")
     );
-    assert_eq!(
-        sandbox.stdout(&["taskmanager", "status"]),
-        format!("taskmanager is running (pid {pid})\n")
-    );
+    let status = sandbox.stdout(&["taskmanager", "status"]);
+    assert!(status.starts_with(&format!("taskmanager is running (pid {pid})\n")), "{status}");
     assert_eq!(sandbox.json(&["taskmanager", "stop"])["pids"][0], pid);
     assert!(!alive(pid) && !sandbox.root.join(PID_FILE).exists());
     assert_eq!(code(&sandbox, &["taskmanager", "stop"]), Some(0));
@@ -228,7 +226,7 @@ fn a_local_cluster_follows_masters_and_workers() {
     assert_eq!(code(&sandbox, &["cluster", "status"]), Some(0));
     sandbox.stdout(&["taskmanager", "stop"]);
     assert_eq!(code(&sandbox, &["cluster", "status"]), Some(3));
-    let stopped = sandbox.json(&["cluster", "stop"]);
+    let stopped = &sandbox.json(&["cluster", "stop"])["members"];
     assert_eq!([&stopped[2]["result"], &stopped[3]["result"]], ["stopped", "not running"]);
     snapshot!("cluster-status", sandbox.run(&["cluster", "status"]));
 }

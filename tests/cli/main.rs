@@ -21,6 +21,7 @@ mod layers;
 mod migrate;
 mod name_service;
 mod netty;
+mod operating;
 mod properties;
 mod secret_forms;
 mod secrets;

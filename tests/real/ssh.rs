@@ -9,8 +9,7 @@ use std::{
 };
 
 use crate::{
-    sshd::Sshd,
-    support::{Cluster, Running, Sandbox, fetched, free_port, wait_for},
+    support::{Cluster, Running, Sandbox, Sshd, fetched, free_port, wait_for},
     terminal::Terminal,
 };
 
@@ -46,11 +45,11 @@ fn the_scripts_run_a_job_on_workers_behind_ssh() {
     let sshd = Sshd::start(&sandbox);
     sandbox.write("flink/conf/workers", "worker-a\nworker-b\n");
     sandbox.stdout(&["install", "--no-warm", "--force"]);
-    sandbox.succeed(&mut sshd.with_ssh(sandbox.script("start-cluster.sh", &[])));
+    sandbox.succeed(&mut sshd.login.with_ssh(sandbox.script("start-cluster.sh", &[])));
     cluster.wait_for_taskmanagers(2);
     cluster.run_job(&fetched("build-java", &["1.20", "SmallJob"]));
     assert_eq!(sandbox.succeed(&mut sshd.cluster(&["status"])).matches("  running").count(), 3);
-    sandbox.succeed(&mut sshd.with_ssh(sandbox.script("stop-cluster.sh", &[])));
+    sandbox.succeed(&mut sshd.login.with_ssh(sandbox.script("stop-cluster.sh", &[])));
     assert_eq!((cluster.try_rest("/overview"), sandbox.pids("taskexecutor")), (None, vec![]));
 }
 
@@ -159,7 +158,7 @@ fn many_hosts_behind_one_sshd_are_all_reached_even_with_few_descriptors() {
     let sandbox = sandbox_with_workers(&numbered("worker", 40));
     let sshd = Sshd::start(&sandbox);
     for descriptors in ["1024", "16"] {
-        let mut shell = sshd.with_ssh(sandbox.command("sh"));
+        let mut shell = sshd.login.with_ssh(sandbox.command("sh"));
         shell.args(["-c", r#"ulimit -n "$1" && exec "$0" cluster status"#]);
         shell.args([env!("CARGO_BIN_EXE_flink-launcher"), descriptors]);
         let said = transcript(&sandbox, shell);
@@ -212,15 +211,17 @@ fn questions_come_one_at_a_time_and_each_host_starts_once() {
          Host locked*\nPubkeyAuthentication no\nHost far*\nProxyJump locked-jump",
         known.display()
     ));
-    let answers = [("[fingerprint])? ", "yes"), ("password: ", &sshd.password)];
+    let answers = [("[fingerprint])? ", "yes"), ("password: ", &sshd.login.password)];
     let (code, screen) = Terminal::start(sshd.cluster(&["start"])).answer(&answers);
     assert_eq!((code, sandbox.pids("taskexecutor").len()), (Some(0), 7), "{screen}");
     assert_eq!((sshd.logged("Accepted password"), sshd.logged("Failed ")), (4, 0));
-    assert!(!screen.contains(&sshd.password), "{screen}");
+    assert!(!screen.contains(&sshd.login.password), "{screen}");
 
     // It gives a wrong answer if another is running.
-    let askpass =
-        format!("#!/bin/sh\nmkdir asking && sleep 0.1 && rmdir asking && echo {}\n", sshd.password);
+    let askpass = format!(
+        "#!/bin/sh\nmkdir asking && sleep 0.1 && rmdir asking && echo {}\n",
+        sshd.login.password
+    );
     let mut stop = sshd.cluster(&["stop"]);
     stop.env("SSH_ASKPASS", sandbox.program("askpass", &askpass));
     sandbox.succeed(stop.env("SSH_ASKPASS_REQUIRE", "force"));
@@ -232,7 +233,7 @@ fn a_question_that_nobody_can_answer_fails_its_host() {
     let sandbox = sandbox_with_workers("new\nworker\n");
     let sshd = Sshd::start(&sandbox);
     sshd.add_client_config("Host new\nStrictHostKeyChecking ask");
-    let mut without_terminal = sshd.with_ssh(sandbox.command("setsid"));
+    let mut without_terminal = sshd.login.with_ssh(sandbox.command("setsid"));
     without_terminal.args(["--wait", env!("CARGO_BIN_EXE_flink-launcher"), "cluster", "status"]);
     let said = transcript(&sandbox, without_terminal);
     assert!(said.contains("new: Host key verification failed"), "{said}");

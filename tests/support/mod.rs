@@ -5,6 +5,7 @@ mod cluster;
 mod hadoop;
 mod sandbox;
 mod site;
+mod sshd;
 mod yarn;
 
 use std::{
@@ -18,6 +19,7 @@ pub use cluster::{Cluster, Running, free_port, get_json};
 pub use hadoop::{Hdfs, site_xml, start_zookeeper};
 pub use sandbox::{Recorded, Sandbox};
 pub use site::{assumed_site, open_site};
+pub use sshd::{Login, Sshd};
 pub use yarn::Yarn;
 
 /// One release of each line, as `scripts/fetch-flink` fetches it.

@@ -5,10 +5,14 @@
 # Prints the files that bear on a limit, less the numbers that change from run to run.
 # shellcheck disable=SC2016
 listing='show() { [ ! -f "$1" ] || { echo "== $1" && grep -E "$2" "$1"; }; }
-  show /proc/self/cgroup "memory|cpu,|name=systemd|^0::"
+  groups() {
+    sed -nE "s/^[0-9]+:memory:/4:memory:/p; s/^[0-9]+:cpu,/3:cpu,/p; /name=systemd|^0::/p" \
+      /proc/self/cgroup | sort -r
+  }
+  echo "== /proc/self/cgroup" && groups
   show /proc/self/mountinfo " - cgroup2? " | grep -E "^==|memory|cpu,|cgroup2" |
     sed -E "s/^[0-9]+ [0-9]+ [0-9:]+ /1 1 0:1 /; s/ (shared|master):[0-9]+//g" | sort -s -k5,5
-  for line in $(grep -E "memory|cpu,|^0::" /proc/self/cgroup); do
+  for line in $(groups | grep -v name=systemd); do
     controller=${line#*:} && controller=${controller%%:*} && group=${line#*:*:}
     while :; do
       for name in memory.max cpu.max memory.limit_in_bytes cpu.cfs_quota_us cpu.cfs_period_us; do

@@ -17,12 +17,13 @@ the_verbs_see_the_units() {
   prints java cat "/proc/$pid/comm"
   exits 0 "(pid $pid in $taskmanager)" flink-launcher taskmanager status
   exits 0 "(pid $pid in $taskmanager)" as_flink flink-launcher taskmanager status
-  exits 0 "in $jobmanager" flink-launcher cluster status
+  exits 0 "  $jobmanager  " flink-launcher cluster status
+  exits 0 'registered, ' flink-launcher status --check
   exits 1 "systemctl stop $taskmanager" /opt/flink/bin/taskmanager.sh stop
   exits 1 "systemctl stop $taskmanager" as_flink flink-launcher taskmanager stop-all
   exits 1 "systemctl stop $jobmanager" /opt/flink/bin/stop-cluster.sh
   exits 0 "systemctl restart $jobmanager" /opt/flink/bin/start-cluster.sh
-  exits 0 "\"unit\": \"$taskmanager\"" env FLINK_LAUNCHER_MEMBER=0 flink-launcher --json taskmanager start
+  exits 0 "\"unit\": \"$taskmanager\"" env FLINK_LAUNCHER_MEMBER=0:1 flink-launcher --json taskmanager start
   prints 2 pgrep --count java
 }
 
@@ -222,7 +223,7 @@ case_a_unit_of_the_users_own_can_stop_with_the_script() {
   systemctl start flink-own
   eventually has_slots 0
   systemctl stop flink-own
-  has 'Stopping standalonesession daemon' journal flink-own
+  has 'Stopping jobmanager daemon' journal flink-own
   prints inactive property flink-own ActiveState
 }
 

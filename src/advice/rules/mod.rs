@@ -8,7 +8,7 @@ mod jvm;
 mod managed_memory;
 mod names;
 mod overrides;
-mod ports;
+pub mod ports;
 mod services;
 mod sizes;
 mod subject;

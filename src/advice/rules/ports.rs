@@ -11,10 +11,12 @@ use crate::{
 /// the key for the address.
 type Listener = (Role, &'static str, &'static [&'static str], Option<u16>, &'static str);
 
+pub const REST: &str = "the REST API";
+
 #[rustfmt::skip]
 const LISTENERS: [Listener; 7] = [
     (Role::JobManager, "the JobManager's RPC", &["jobmanager.rpc.bind-port", "jobmanager.rpc.port"], Some(6123), "jobmanager.bind-host"),
-    (Role::JobManager, "the REST API", &["rest.bind-port", "rest.port", "web.port"], Some(8081), "rest.bind-address"),
+    (Role::JobManager, REST, &["rest.bind-port", "rest.port", "web.port"], Some(8081), "rest.bind-address"),
     (Role::JobManager, "the blob server", &["blob.server.port"], None, "jobmanager.bind-host"),
     (Role::TaskManager, "the TaskManager's RPC", &["taskmanager.rpc.bind-port", "taskmanager.rpc.port"], None, "taskmanager.bind-host"),
     (Role::TaskManager, "the TaskManager's data exchange", &["taskmanager.data.bind-port", "taskmanager.data.port"], None, "taskmanager.bind-host"),
@@ -22,7 +24,7 @@ const LISTENERS: [Listener; 7] = [
     (Role::SqlGateway, "the SQL gateway", &["sql-gateway.endpoint.rest.bind-port", "sql-gateway.endpoint.rest.port"], None, "sql-gateway.endpoint.rest.bind-address"),
 ];
 
-pub(super) struct Port<'a> {
+pub struct Port<'a> {
     pub role: Role,
     pub service: &'static str,
     pub number: u16,
@@ -32,9 +34,8 @@ pub(super) struct Port<'a> {
 }
 
 /// A range or 0 leaves a service a way out.
-pub(super) fn fixed(config: &Config) -> impl Iterator<Item = Port<'_>> {
-    let has_ha = config.get(keys::high_availability(config.release));
-    let has_ha = has_ha.is_some_and(|kind| !kind.text().eq_ignore_ascii_case("none"));
+pub fn fixed(config: &Config) -> impl Iterator<Item = Port<'_>> {
+    let has_ha = config.has_high_availability();
     LISTENERS.into_iter().filter_map(move |(role, service, names, default, address)| {
         if has_ha && names.contains(&"jobmanager.rpc.port") {
             return None;

@@ -14,7 +14,7 @@ use crate::{
         rules::{self, Subject},
     },
     base::spelling,
-    config::Format,
+    config::{Format, Setting},
     flink::{Feature, Manager},
     jvm::Java,
     render::{self, check::CheckReport},
@@ -25,7 +25,7 @@ use crate::{
 pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
     let allowed = args.allow.iter().filter(|name| !name.is_empty()).map(|name| rule_named(name));
     let allowed = allowed.collect::<Result<Vec<_>>>()?;
-    let checker = Checker { context, args, allowed };
+    let checker = Checker { context, args, allowed, settings: &[] };
     let report = match context.source() {
         Ok(source) if args.fix || args.diff => fix::run(&checker, source)?,
         source => checker.report(source)?,
@@ -36,19 +36,31 @@ pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
 
 /// What `check` says of a file that is for another release than the one at hand.
 pub fn findings_elsewhere(context: &Context, source: Source) -> Result<Vec<Diagnostic>> {
-    let checker = Checker { context, args: &CheckArgs::default(), allowed: Vec::new() };
+    let checker =
+        Checker { context, args: &CheckArgs::default(), allowed: Vec::new(), settings: &[] };
     Ok(checker.report(Ok(source))?.findings)
+}
+
+pub fn findings_for(
+    context: &Context,
+    manager: Manager,
+    settings: &[Setting],
+) -> Result<Vec<Diagnostic>> {
+    let args = &CheckArgs { role: Some(manager), ..CheckArgs::default() };
+    Ok(Checker { context, args, allowed: Vec::new(), settings }.report(context.source())?.findings)
 }
 
 struct Checker<'a> {
     context: &'a Context,
     args: &'a CheckArgs,
     allowed: Vec<Code>,
+    /// Those of a role's own arguments.
+    settings: &'a [Setting],
 }
 
 impl Checker<'_> {
     fn report(&self, source: Result<Source>) -> Result<CheckReport> {
-        let mut setup = source.and_then(|source| self.context.setup_from(source, &[]));
+        let mut setup = source.and_then(|source| self.context.setup_from(source, self.settings));
         let found = match &mut setup {
             Ok(setup) => self.findings(setup),
             Err(error) => Err(error.clone()),

@@ -13,7 +13,7 @@ use clap::{
     Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind,
 };
 pub use report::{CheckArgs, ExplainArgs, MigrateArgs};
-pub use server::{ClusterArgs, ClusterVerb, ServerArgs, Waiting};
+pub use server::{ClusterArgs, ClusterVerb, Operating, ServerArgs, StatusArgs, Waiting};
 pub use size::SizeArgs;
 pub use systemd::{SystemdCommand, UnitArgs};
 pub use yarn::{YarnCommand, YarnLine};
@@ -77,7 +77,10 @@ pub enum Command {
     HistoryServer(ServerArgs),
     /// Start, stop or show a SQL gateway
     SqlGateway(ServerArgs),
-    /// Start, stop or show the standalone cluster of conf/masters and conf/workers
+    /// Show every Flink process of this installation on this host
+    #[command(arg = setting_option())]
+    Status(StatusArgs),
+    /// Start, stop, restart or show the standalone cluster of conf/masters and conf/workers
     #[command(arg = setting_option())]
     Cluster(ClusterArgs),
     /// Run Flink's command-line client

@@ -2,11 +2,15 @@
 
 use std::{collections::HashMap, ffi::OsString};
 
-use serde::Deserialize;
-
-use super::{Cluster, Outcome};
+use super::{
+    Cluster,
+    outcome::{self, Outcome, State},
+};
 use crate::{
-    app::{Context, daemon::Processes},
+    app::{
+        Context,
+        observe::{Processes, RoleReport},
+    },
     base::{
         secret,
         shell::words::{self, Scope, Syntax},
@@ -18,7 +22,7 @@ use crate::{
         cluster::{self, Member},
     },
     render::style::printable,
-    report::{Code, Diagnostic, Exit, Result},
+    report::{Code, Diagnostic, Result},
     sys::{
         output,
         process::ssh::{self, Event, Reply, Transcript},
@@ -27,53 +31,57 @@ use crate::{
 
 const MAX_NAMED_HOSTS: usize = 10;
 
-/// What the launcher on another host prints with `--json`.
-#[derive(Deserialize)]
-struct Report {
-    #[serde(flatten)]
-    processes: Processes,
-    up: Option<bool>,
-}
-
 impl Cluster<'_> {
-    /// Nothing for members that are all local.
-    pub(super) fn over_ssh(&self, members: &[Member], verb: Verb, no_wait: bool) -> Vec<Outcome> {
+    /// One outcome for each member. Nothing for members that are all local.
+    pub(super) fn over_ssh(
+        &self,
+        members: &[Member],
+        verb: Verb,
+        flags: &[String],
+    ) -> Vec<Outcome> {
         if cluster::all_local(members) {
             return Vec::new();
         }
         let (role, count) = (members[0].role.command(), members.len());
         output::progress(format!("Running `{role} {}` over ssh, {count} in all ...", verb.name()));
-        let mut flags = Vec::new();
-        if let Some(seconds) = self.waiting.timeout {
-            flags.push(format!("--timeout={seconds}").into());
-        }
-        if no_wait {
-            flags.push("--no-wait".into());
-        }
-        let patience =
-            if verb == Verb::Start { self.waiting.for_start() } else { self.waiting.for_stop() };
+        self.visit(members, verb, flags)
+    }
 
-        let lines_by_host = lines_by_host(members);
-        let visit = |lines: &Vec<usize>| {
-            let members: Vec<_> = lines.iter().map(|line| &members[*line]).collect();
-            self.ssh.visit(&members, verb, &flags)
+    pub(super) fn visit(&self, members: &[Member], verb: Verb, flags: &[String]) -> Vec<Outcome> {
+        let waiting = self.args.waiting;
+        let timeout = waiting.timeout.map(|seconds| format!("--timeout={seconds}"));
+        let flags = Vec::from_iter(timeout.iter().chain(flags).map(OsString::from));
+        let patience = match verb {
+            Verb::Start => waiting.for_start(),
+            Verb::Restart if !flags.contains(&"--dry-run".into()) => {
+                waiting.for_stop() + waiting.for_start()
+            }
+            _ => waiting.for_stop(),
         };
-        let visits: Vec<_> = lines_by_host.iter().map(visit).collect();
-        let unanswered = |member| Outcome::new(member, verb, Exit::Failed, None);
-        let mut outcomes: Vec<_> = members.iter().map(unanswered).collect();
+        let lines_by_host = lines_by_host(members);
+        let of_host =
+            |host: usize| Vec::from_iter(lines_by_host[host].iter().map(|line| &members[*line]));
+        let visits = Vec::from_iter(
+            (0..lines_by_host.len()).map(|host| self.ssh.visit(&of_host(host), verb, &flags)),
+        );
+        let mut outcomes = Vec::from_iter(members.iter().map(failed));
         ssh::visit_all(&self.ssh.ssh_options, &visits, patience, |event| match event {
             Event::Waiting(hosts) => show_waiting(&hosts),
-            Event::Ended(index, transcript) => {
-                show_lines(visits[index].host, &transcript);
-                for (line, place) in lines_by_host[index].iter().zip(0..=u16::MAX) {
-                    if let Some(reply) = transcript.replies.get(&place) {
-                        outcomes[*line] = outcome(&members[*line], verb, reply);
-                    }
+            Event::Ended(host, transcript) => {
+                show_lines(visits[host].host, &transcript);
+                for (line, outcome) in
+                    lines_by_host[host].iter().zip(read(&of_host(host), verb, &transcript))
+                {
+                    outcomes[*line] = outcome;
                 }
             }
         });
         outcomes
     }
+}
+
+fn failed(member: &Member) -> Outcome {
+    Outcome::new(member, State::Failed, Processes::default())
 }
 
 /// For each host, in the file's order, the indices of the members that run on it.
@@ -87,19 +95,39 @@ fn lines_by_host(members: &[Member]) -> Vec<Vec<usize>> {
     lines
 }
 
-fn outcome(member: &Member, verb: Verb, reply: &Reply) -> Outcome {
-    let exit = match reply.code {
-        0 => Exit::Done,
-        3 if verb == Verb::Status => Exit::NotRunning,
-        _ => Exit::Failed,
-    };
-    let report = serde_json::from_str::<Report>(&reply.report).ok();
-    let is_confirmed = report.as_ref().is_some_and(|report| report.up != Some(false));
-    let outcome = Outcome::new(member, verb, exit, report.map(|report| report.processes));
-    if verb == Verb::Start && exit == Exit::Done && !is_confirmed {
-        return Outcome { result: super::UNCONFIRMED, ..outcome };
+/// A host that ran Flink's own script gives no report.
+fn read(lines: &[&Member], verb: Verb, transcript: &Transcript) -> Vec<Outcome> {
+    let report = |reply: &Reply| serde_json::from_str::<RoleReport>(&reply.report).ok();
+    let lines = lines.iter().copied();
+    if verb == Verb::Start {
+        let started = |(member, place): (&Member, u16)| match transcript.replies.get(&place) {
+            Some(reply) if reply.code == 0 => match report(reply) {
+                Some(report) => Outcome::new(member, state_after_start(&report), report.processes),
+                None => Outcome::new(member, State::Unconfirmed, Processes::default()),
+            },
+            _ => failed(member),
+        };
+        return lines.zip(0..=u16::MAX).map(started).collect();
     }
-    outcome
+    let reply = transcript.replies.get(&0);
+    match (verb, reply.map(|reply| reply.code), reply.and_then(report)) {
+        (Verb::StopAll, _, Some(report)) => outcome::of_stop(lines, report.processes),
+        (Verb::StopAll, Some(0), None) => {
+            lines.map(|member| Outcome::new(member, State::Stopped, Processes::default())).collect()
+        }
+        (_, Some(0 | 3), Some(report)) => {
+            outcome::share_out(lines, State::Running, report.processes)
+        }
+        _ => lines.map(failed).collect(),
+    }
+}
+
+fn state_after_start(report: &RoleReport) -> State {
+    match report.up {
+        Some(Some(false)) => State::Unconfirmed,
+        _ if report.changed => State::Started,
+        _ => State::Running,
+    }
 }
 
 fn show_lines(host: &str, transcript: &Transcript) {

@@ -8,9 +8,8 @@ use std::{
 use serde_json::json;
 
 use crate::{
-    config::Config,
+    app::api,
     deploy::yarn::Target,
-    flink::keys,
     launch::{
         LogOverlay, Plan,
         yarn::{LOG_OVERLAY, Outcome, Submission},
@@ -31,14 +30,15 @@ pub fn submit(mut submission: Submission, mut plan: Plan) -> Result<Exit> {
     let mut overlay = tempfile::Builder::new().suffix(".properties").tempfile()?;
     overlay.write_all(LOG_OVERLAY.as_bytes())?;
     plan.log_overlay = Some(LogOverlay { path: overlay.path().into(), text: LOG_OVERLAY.into() });
-    let scheme = if uses_tls(&submission.config) { "https" } else { "http" };
+    let scheme = api::scheme(&submission.config);
     let mut outcome = Outcome::default();
     let client = exec::prepare(&exec::resolve(&plan, 0)?);
     let code = relay::to_stderr(client, |line| outcome.read_line(line, scheme))?;
     drop(overlay);
     // There the job is made in the cluster, and the client never learns of it.
     if code == 0 && submission.target == Target::Application {
-        match first_job(outcome.web_url.as_deref().unwrap_or_default()) {
+        let url = outcome.web_url.as_deref().unwrap_or_default();
+        match first_job(&Rest::new(url, Duration::from_secs(10), None)?) {
             Ok(id) => outcome.job_id = Some(id),
             Err(why) => {
                 let warning =
@@ -63,13 +63,9 @@ pub fn submit(mut submission: Submission, mut plan: Plan) -> Result<Exit> {
     std::process::exit(code)
 }
 
-fn uses_tls(config: &Config) -> bool {
-    config.get(keys::REST_TLS).is_some_and(|entry| entry.boolean() == Ok(true))
-}
-
-fn first_job(url: &str) -> std::result::Result<String, String> {
+fn first_job(rest: &Rest) -> std::result::Result<String, String> {
     output::progress("Waiting for the application to submit its job ...");
-    let (rest, started) = (Rest::new(url, Duration::from_secs(10)), Instant::now());
+    let (url, started) = (&rest.url, Instant::now());
     while started.elapsed() < JOB_PATIENCE {
         match rest.get("/jobs") {
             Ok(answer) => {

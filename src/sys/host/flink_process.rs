@@ -5,6 +5,7 @@
 
 use std::{
     ffi::{OsStr, OsString},
+    io::Read,
     os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{Path, PathBuf},
 };
@@ -16,8 +17,11 @@ use crate::{
     base::concat,
     config::Setting,
     flink::{Role, keys},
-    launch::RoleArguments,
+    launch::{RoleArguments, running::Record},
 };
+
+pub const RECORD_NAME: &str = "flink-launcher-settings";
+const MAX_LOG_START: u64 = 1 << 20;
 
 /// A JVM that the scripts or the launcher started, or a wrapper that was given its arguments.
 #[derive(Clone, Debug)]
@@ -31,9 +35,10 @@ pub struct FlinkProcess {
     pub conf_dir: PathBuf,
     pub log_file: PathBuf,
     pub is_in_foreground: bool,
-    role: Role,
-    /// What follows the main class.
-    arguments: Vec<OsString>,
+    pub role: Role,
+    pub argv: Vec<OsString>,
+    /// Where the arguments after the main class begin.
+    first_argument: usize,
 }
 
 /// Those of one role, oldest first. A container's processes are its own affair.
@@ -75,7 +80,8 @@ impl FlinkProcess {
             is_in_foreground: log_config.ends_with("logback-console.xml"),
             log_file: property("-Dlog.file=")?.into(),
             role,
-            arguments: argv[at + 3..].into(),
+            first_argument: at + 3,
+            argv: argv.clone(),
         })
     }
 
@@ -95,13 +101,41 @@ impl FlinkProcess {
 
     /// Its `-D` options.
     pub fn settings(&self) -> Vec<Setting> {
-        RoleArguments::parse(self.role, &self.arguments).settings
+        RoleArguments::parse(self.role, self.arguments()).settings
+    }
+
+    pub fn arguments(&self) -> &[OsString] {
+        &self.argv[self.first_argument..]
+    }
+
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        procfs::open(self.pid)?.environ().ok()?.remove(OsStr::new(name))
+    }
+
+    /// The settings that it was started with: from the launcher, or else from its log.
+    pub fn record(&self) -> Option<Record> {
+        let descriptors =
+            std::fs::read_dir(format!("/proc/{}/fd", self.pid)).into_iter().flatten().flatten();
+        let is_record = |path: &PathBuf| {
+            path.read_link().is_ok_and(|target| {
+                target.to_string_lossy().starts_with(&format!("/memfd:{RECORD_NAME}"))
+            })
+        };
+        if let Some(path) = descriptors.map(|entry| entry.path()).find(is_record) {
+            return Some(Record::decode(&std::fs::read(path).ok()?));
+        }
+        let mut start = Vec::new();
+        std::fs::File::open(&self.log_file)
+            .ok()?
+            .take(MAX_LOG_START)
+            .read_to_end(&mut start)
+            .ok()?;
+        Record::from_log(&String::from_utf8_lossy(&start))
     }
 
     /// The pid folder that its start named in place of the configuration's.
     pub fn named_pid_dir(&self) -> Option<PathBuf> {
-        let variables = procfs::open(self.pid).and_then(|process| process.environ().ok());
-        let variable = variables.and_then(|mut all| all.remove(OsStr::new("FLINK_PID_DIR")));
+        let variable = self.variable("FLINK_PID_DIR");
         let setting =
             self.settings().into_iter().rfind(|setting| setting.key == keys::PID_DIR.name);
         let named =

@@ -1,5 +1,7 @@
 //! The size of this machine.
 
+use nix::{ifaddrs::getifaddrs, sys::socket::SockaddrStorage};
+
 use crate::{base::units::KIB, jvm::Machine};
 
 pub fn read() -> Option<Machine> {
@@ -17,4 +19,13 @@ pub fn loopback_names() -> Vec<String> {
         hosts.lines().map(|line| line.split('#').next().unwrap_or_default().split_whitespace());
     let names = lines.filter_map(|mut words| (words.next() == Some("127.0.0.1")).then_some(words));
     names.flatten().map(String::from).collect()
+}
+
+/// Those of its network interfaces.
+pub fn addresses() -> Vec<String> {
+    let ip = |address: SockaddrStorage| {
+        let v4 = address.as_sockaddr_in().map(|address| address.ip().to_string());
+        v4.or(address.as_sockaddr_in6().map(|address| address.ip().to_string()))
+    };
+    getifaddrs().into_iter().flatten().filter_map(|interface| ip(interface.address?)).collect()
 }

@@ -5,9 +5,13 @@ use std::{
     ffi::OsString,
     fs::File,
     io::{BufRead, BufReader},
+    time::Duration,
 };
 
-use ::procfs::process::{FDTarget, Process, Stat};
+use ::procfs::{
+    Current,
+    process::{FDTarget, Process, Stat},
+};
 use nix::{sys::signal::kill, unistd::Pid};
 
 /// Every process that this user may see. A thread's id is not among them.
@@ -118,4 +122,36 @@ pub fn listening_ports(pid: Pid) -> Option<Vec<u16>> {
     let sockets = sockets(pid)?;
     let own = listeners(pid).into_iter().filter(|listener| sockets.contains(&listener.socket));
     Some(own.map(|listener| listener.port).collect())
+}
+
+pub struct Usage {
+    pub age: Duration,
+    pub resident_bytes: u64,
+    /// By a signal or a debugger.
+    pub is_stopped: bool,
+}
+
+pub fn usage(pid: Pid) -> Option<Usage> {
+    let stat = stat(pid)?;
+    let started = stat.starttime as f64 / ::procfs::ticks_per_second() as f64;
+    let age = (::procfs::Uptime::current().ok()?.uptime - started).max(0.0);
+    Some(Usage {
+        age: Duration::from_secs_f64(age),
+        resident_bytes: stat.rss * ::procfs::page_size(),
+        is_stopped: matches!(stat.state, 'T' | 't'),
+    })
+}
+
+/// None for a port that is free. Otherwise its process with its name, if this user may see that.
+pub fn holder_of(port: u16) -> Option<Option<(Pid, String)>> {
+    let on_port = listeners(Pid::this()).into_iter().filter(|listener| listener.port == port);
+    let held = HashSet::from_iter(on_port.map(|listener| listener.socket));
+    let holds = |pid: &Pid| sockets(*pid).is_some_and(|own| !own.is_disjoint(&held));
+    (!held.is_empty()).then(|| all().find(holds).and_then(|pid| Some((pid, stat(pid)?.comm))))
+}
+
+/// The node that `numactl` has bound its memory to.
+pub fn numa_node(pid: Pid) -> Option<String> {
+    let maps = BufReader::new(File::open(format!("/proc/{pid}/numa_maps")).ok()?);
+    Some(maps.lines().next()?.ok()?.split(' ').nth(1)?.strip_prefix("bind:")?.into())
 }

@@ -15,7 +15,7 @@ use super::{
     exec, logs,
     pid_file::{self, FolderLock, PidFile},
     ready::{Progress, Watch},
-    stop,
+    record, stop,
 };
 use crate::{
     launch::{JvmCommand, Plan},
@@ -40,7 +40,7 @@ impl<'a> Daemon<'a> {
         let jvm = bound_to(node, exec::resolve(plan, slot)?);
         let appender = pid_file.appender()?;
         let spawned = logs::prepare_for_daemon(plan, slot).and_then(|out| {
-            let mut command = exec::prepare(&jvm);
+            let (mut command, _record) = (exec::prepare(&jvm), record::inheritable(plan));
             command.stdin(Stdio::null()).stdout(out.try_clone()?).stderr(out);
             // The child records itself, so that killing the launcher cannot orphan a JVM. Its own
             // session keeps the terminal's signals from it.
@@ -77,7 +77,7 @@ impl<'a> Daemon<'a> {
     /// `Up` or `Unknown`. It is an error if the JVM ends first, or the time is up.
     pub fn wait(&mut self, patience: Duration) -> Result<Progress> {
         let (files, pid) = (&self.plan.files, self.pid());
-        let service = self.plan.role.service();
+        let role = self.plan.role.command();
         let mut progress = self.watch.wait(Progress::Up, patience);
         if progress == Progress::Unknown && self.child.try_wait()?.is_some_and(|end| !end.success())
         {
@@ -86,13 +86,13 @@ impl<'a> Daemon<'a> {
         let error = match progress {
             Progress::Up | Progress::Unknown => return Ok(progress),
             Progress::Starting | Progress::Listening => {
-                let message = format!("{service} is not up after {} s", patience.as_secs());
+                let message = format!("{role} is not up after {} s", patience.as_secs());
                 Diagnostic::failed(Code::StartTimeout, message)
                     .note(format!("it still runs, as pid {pid}; allow more time with --timeout"))
             }
             Progress::Ended => {
                 pid_file::strike(files, pid)?;
-                let message = format!("{service} ended before it was up ({})", self.child.wait()?);
+                let message = format!("{role} ended before it was up ({})", self.child.wait()?);
                 Diagnostic::failed(Code::StartFailed, message)
             }
         };
@@ -111,7 +111,7 @@ impl<'a> Daemon<'a> {
     pub fn unconfirmed(&self) -> Diagnostic {
         let message = format!(
             "{} runs as pid {}, but the launcher cannot tell whether it is up",
-            self.plan.role.service(),
+            self.plan.role.command(),
             self.pid()
         );
         let why = match self.plan.listening.thread {

@@ -11,6 +11,7 @@ pub mod logs;
 pub mod notify;
 pub mod pid_file;
 pub mod ready;
+pub mod record;
 pub mod relay;
 mod reserved_port;
 pub mod runtime_folder;

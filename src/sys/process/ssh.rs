@@ -27,6 +27,8 @@ pub struct Ssh {
     pub conf_dir: Option<PathBuf>,
     /// `-D` options for every JVM.
     pub settings: Vec<OsString>,
+    /// Tells the starts of this command from earlier ones.
+    pub run: String,
 }
 
 impl Ssh {
@@ -42,14 +44,11 @@ impl Ssh {
             ]));
         }
         script.push(self.run_function(members[0], verb, flags));
+        // Every other verb is for all that runs on the host.
+        let members = if verb == Verb::Start { members } else { &members[..1] };
         for (index, member) in members.iter().enumerate() {
-            script.push(format!(" run {index}"));
-            // JVMs start side by side, while each stop must see what the last one left.
-            if verb == Verb::Start {
-                script.push(concat(&[&" ", &shell::join(&member.arguments), &" &"]));
-            } else {
-                script.push(";");
-            }
+            let arguments = if verb == Verb::Start { &member.arguments[..] } else { &[] };
+            script.push(concat(&[&format!(" run {index} "), &shell::join(arguments), &" &"]));
         }
         script.push(" wait");
         let command = concat(&[
@@ -69,7 +68,7 @@ impl Ssh {
             flags,
         ];
         let arguments = concat(&[&r#" "${@:2}" "#, &shell::join(&self.settings)]);
-        let otherwise = if verb == Verb::Status {
+        let otherwise = if [Verb::Status, Verb::Restart].contains(&verb) {
             "echo flink-launcher is not installed on this host >&2; false".into()
         } else {
             let script = self.home.join("bin").join(member.role.script());
@@ -79,7 +78,7 @@ impl Ssh {
         concat(&[
             &"run() { local report=; if test -x ",
             &shell::quote_os(self.launcher.as_ref()),
-            &format!("; then report=$({MEMBER_VARIABLE}=$1 "),
+            &format!("; then report=$({MEMBER_VARIABLE}=$1:{} ", self.run),
             &shell::join(launcher.concat()),
             &arguments,
             &"); else ",

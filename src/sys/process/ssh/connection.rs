@@ -25,6 +25,8 @@ use nix::{
 use super::Transcript;
 
 const MAX_LINE_BYTES: usize = 2048;
+/// A reply tells of every process on its host.
+const MAX_REPLY_BYTES: usize = 1 << 20;
 /// All that a pipe holds.
 const READ_BYTES: u64 = 64 << 10;
 
@@ -141,6 +143,14 @@ struct Lines {
 }
 
 impl Lines {
+    fn line_limit(&self) -> usize {
+        if self.unfinished.starts_with(super::transcript::REPLY.as_bytes()) {
+            MAX_REPLY_BYTES
+        } else {
+            MAX_LINE_BYTES
+        }
+    }
+
     fn new(pipe: OwnedFd) -> io::Result<Self> {
         fcntl(&pipe, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         Ok(Lines { pipe: pipe.into(), unfinished: Vec::new(), has_ended: false })
@@ -160,7 +170,7 @@ impl Lines {
             if byte == b'\n' {
                 take(&String::from_utf8_lossy(&self.unfinished));
                 self.unfinished.clear();
-            } else if self.unfinished.len() < MAX_LINE_BYTES {
+            } else if self.unfinished.len() < self.line_limit() {
                 self.unfinished.push(byte);
             }
         }
