@@ -82,7 +82,7 @@ fn taskmanager_row(name: &str, sandbox: &Sandbox) {
     row(name, Some(stock), launcher(sandbox, &["taskmanager", "start-foreground"]));
 }
 
-fn peak_mib(sandbox: &Sandbox, command: &Command) -> f64 {
+pub fn peak_mib(sandbox: &Sandbox, command: &Command) -> f64 {
     let mut measured = sandbox.command(fetched("fetch-tool", &["time"]));
     sandbox.succeed(
         measured.args(["-f%M", "-opeak"]).arg(command.get_program()).args(command.get_args()),

@@ -4,6 +4,7 @@
 mod support;
 
 mod chart;
+mod diagnose;
 mod exec;
 mod jvm;
 mod status;
@@ -30,6 +31,9 @@ fn main() {
     }
     if is_chosen("status") {
         status::run();
+    }
+    if is_chosen("diagnose") {
+        diagnose::run();
     }
     let mut groups = Vec::new();
     for (release, jdk) in RELEASES.into_iter().flat_map(|release| JDKS.map(|jdk| (release, jdk))) {

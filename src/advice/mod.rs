@@ -1,6 +1,7 @@
-//! What to change: the search for a fix, the rules of `check`, `migrate` and `size`.
+//! What to change: the search for a fix, the rules of `check`, `diagnose`, `migrate` and `size`.
 
 mod assess;
+pub mod diagnose;
 pub mod migrate;
 mod remedy;
 mod repair;

@@ -24,6 +24,8 @@ pub enum Goal {
     Cover(Layout),
     /// It takes exactly this many bytes. The heap gets what the layout's other regions leave.
     Total(u64, Option<Layout>),
+    /// It keeps its size. The heap gets what the layout's other regions leave, the overhead among them.
+    Shift(Layout),
     /// It takes this many bytes, more than now, and jobs get the gain.
     Fill(u64),
     /// It shrinks to its ceiling.
@@ -71,7 +73,7 @@ pub fn remedy(
     goal: Goal,
 ) -> Result<Remedy, Refusal> {
     let is_exact = matches!(goal, Goal::Apply(_));
-    let is_bound = matches!(goal, Goal::Total(..) | Goal::FitCeiling);
+    let is_bound = matches!(goal, Goal::Total(..) | Goal::Shift(_) | Goal::FitCeiling);
     let search = Search { config: &essentials(config), manager, site };
     let mut found = search.reach(goal)?;
     if search.starves(&found) {
@@ -119,9 +121,16 @@ impl Search<'_> {
                 |after| after.memory.layout().covers(&wanted),
             ),
             Goal::Total(bytes, layout) => self.resized(
-                |resizer| resizer.fitted(bytes, layout),
+                |resizer| resizer.fitted(bytes, layout.map(|all| resizer.with_free_overhead(all))),
                 |after| after.memory.process_bytes() == bytes,
             ),
+            Goal::Shift(wanted) => {
+                let bytes = self.now()?.memory.process_bytes();
+                self.resized(
+                    |resizer| resizer.fitted(bytes, Some(wanted)),
+                    |after| after.memory.layout().covers(&wanted.with(Part::Heap, 0)),
+                )
+            }
             Goal::Fill(bytes) => self.resized(|resizer| Ok(vec![resizer.filled(bytes)]), |_| true),
             Goal::FitCeiling => self.shrunk().or_else(|_| self.judge(Vec::new())),
         }

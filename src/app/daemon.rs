@@ -7,6 +7,7 @@ use nix::unistd::Pid;
 use super::{
     Context,
     cli::Waiting,
+    diagnose,
     observe::{self, Processes, RoleReport},
     prepare::Prepared,
     tracked::Tracked,
@@ -124,7 +125,8 @@ pub fn wait_until_up(
     let mut all_are_up = true;
     for daemon in daemons {
         let progress = daemon.wait(waiting.for_start()).map_err(|error| match error.code {
-            Code::StartFailed => taken_port(prepared).unwrap_or(error),
+            Code::StartFailed => taken_port(prepared)
+                .unwrap_or_else(|| diagnose::with_cause(error, daemon.fresh_logs())),
             _ => error,
         });
         if progress? == Progress::Unknown {

@@ -8,6 +8,7 @@ mod compare;
 mod container;
 mod context;
 mod daemon;
+mod diagnose;
 mod entrypoint;
 mod explain;
 mod foreground;
@@ -95,6 +96,7 @@ fn dispatch(Cli { options, command }: Cli, env: Environment) -> Result<Exit> {
         }
         Command::Explain(args) => explain::run(&sizing(), &args),
         Command::Check(args) => check::run(&sizing(), &args),
+        Command::Diagnose(args) => diagnose::run(&sizing(), &args),
         Command::Migrate(args) => migrate::run(&Context::as_typed(options, env), &args),
         Command::Size(args) => size::run(&sizing(), &args),
         Command::Systemd(SystemdCommand::Unit(args)) => systemd::unit(&context(), &args),

@@ -6,6 +6,7 @@ use super::{
     Context,
     api::{Answer, Api},
     cli::StatusArgs,
+    diagnose,
     observe::{self, RoleReport},
     tracked::Tracked,
 };
@@ -35,6 +36,7 @@ struct OfHost {
 
 pub fn of_role(context: &Context, tracked: &Tracked, args: &StatusArgs) -> Result<Exit> {
     let (role, mut running) = (tracked.files.role, observe::all(context, tracked));
+    output::diagnostics(&diagnose::deaths(tracked));
     // For a cluster, the host that asks puts its questions to the API once.
     let is_asked_by_cluster = context.env.get(MEMBER_VARIABLE).is_some();
     let answer = if is_asked_by_cluster {
@@ -65,6 +67,7 @@ pub fn of_host(context: &Context, args: &StatusArgs) -> Result<Exit> {
         let mut tracked = Tracked::with_config(context, role, &first.config)?;
         tracked.is_file_unreadable = first.is_file_unreadable;
         processes.extend(observe::all(context, &tracked).processes);
+        output::diagnostics(&diagnose::deaths(&tracked));
     }
     processes.sort_by_key(Observed::is_taskmanager);
     let answer = ask(&first.config, args, &mut processes)?;

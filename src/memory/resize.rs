@@ -49,16 +49,19 @@ impl Resizer<'_> {
     pub fn fitted(&self, process: u64, mut wanted: Option<Layout>) -> Result<Vec<Vec<Edit>>> {
         let total = self.keys().process;
         if wanted.is_none() && self.sets_heap() {
-            wanted = Some(self.with_sole_total(&[], total, process)?.layout());
+            wanted =
+                Some(self.with_free_overhead(self.with_sole_total(&[], total, process)?.layout()));
         }
-        // The JVM's overhead follows the total, whatever the layout says.
-        let overhead = self.memory.layout()[Part::Overhead];
-        let pins =
-            wanted.map_or(Vec::new(), |wanted| self.pins(wanted.with(Part::Overhead, overhead)));
+        let pins = wanted.map_or(Vec::new(), |wanted| self.pins(wanted));
         let fitted = self.with_sole_total(&pins, total, process)?;
         let flink = fitted.envelope().flink.bytes;
         let edits = |flink| self.edits(&pins, &fitted, flink, Some(process));
         Ok([flink / MIB * MIB, flink].map(edits).into())
+    }
+
+    /// With the overhead that needs no pin, so that it follows the total.
+    pub fn with_free_overhead(&self, layout: Layout) -> Layout {
+        layout.with(Part::Overhead, self.memory.layout()[Part::Overhead])
     }
 
     /// Grows the process to `process` bytes. A larger total alone would go to the JVM overhead, or

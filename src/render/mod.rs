@@ -1,6 +1,7 @@
 //! Values to text. Each format owns its escaping.
 
 pub mod check;
+pub mod diagnose;
 pub mod diagnostic;
 pub mod diff;
 pub mod explain;

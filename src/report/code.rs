@@ -5,14 +5,16 @@ use std::fmt;
 use serde::Serialize;
 
 macro_rules! codes {
-    (rules: $($rule:ident,)* ; others: $($other:ident,)*) => {
+    (rules: $($rule:ident,)* ; failures: $($failure:ident,)* ; others: $($other:ident,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
         #[serde(rename_all = "kebab-case")]
-        pub enum Code { $($rule,)* $($other,)* }
+        pub enum Code { $($rule,)* $($failure,)* $($other,)* }
 
         impl Code {
             /// Those that `check` can give. `docs/rules.md` lists them.
             pub const RULES: &[Code] = &[$(Code::$rule),*];
+            /// Those that `diagnose` can give. `docs/diagnose.md` lists them.
+            pub const FAILURES: &[Code] = &[$(Code::$failure),*];
         }
     };
 }
@@ -32,6 +34,14 @@ codes! {
         YarnNestedKey, YarnVirtualMemory, StarvedHeap, IgnoredJvmOption, MissingFile, PortClash,
         IncompleteHa, NoCheckpointFolder, NoFileSystem, ReporterClass, Unreachable,
     ;
+    failures:
+        HeapExhausted, DirectMemoryExhausted, MetaspaceExhausted, NetworkBuffersExhausted,
+        ManagedMemoryMissing, KilledForMemory, VirtualMemoryKill, HostMemoryExhausted,
+        ThreadsExhausted, CallFiltered, Killed, NativeCrash, BadConfig, JvmRefused, ModuleNotOpen,
+        ClassVersion, ClassMissing, HadoopMissing, FilesystemMissing, OptionTakenForJar, PortInUse,
+        NoSlots, CannotRegister, YarnNoRoom, StateTooLarge, RpcMessageTooLarge, CancelStuck,
+        TaskmanagerLost, Unknown,
+    ;
     others:
         Usage, Io, NoFlink, NoJar, NoPlugin, NoHadoop, Sized, BadHost, BadPlan, TotalTooSmall,
         TightTotal, UnitSettings, UnitVariables, YarnLastSession, YarnSessionRunning,
@@ -41,7 +51,7 @@ codes! {
         WouldDiffer, NoOriginal, CacheFolder, Interrupted, WarmFailed, MissingSetting, NoJob,
         UnitAccess, UnwritableFolder, RunByUnit, YarnJobUnknown, AssumedSize,
         CannotEdit, Migrated, NotMigrated, SizeChanges, MaskedSecret, PortTaken, NoRest, Stale, NoSuchProcess,
-        WouldLoseJobs, RestartFailed,
+        WouldLoseJobs, RestartFailed, NoLogs, UnreadLog, Died,
 }
 
 impl fmt::Display for Code {

@@ -10,6 +10,7 @@ mod check;
 mod commands;
 mod container;
 mod daemon;
+mod diagnose;
 mod differences;
 mod docs;
 mod entrypoint;

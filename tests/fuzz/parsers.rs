@@ -9,7 +9,10 @@ use std::{
 };
 
 use flink_launcher::{
-    advice,
+    advice::{
+        self,
+        diagnose::{self, Patient, Run, Scanner},
+    },
     base::{
         Environment,
         shell::{
@@ -37,6 +40,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "jvm-options" => jvm_options(bytes),
         "submit-lines" => submit_line(bytes),
         "cgroups" => cgroup_files(&text),
+        "logs" => log(bytes),
         other => panic!("no parser is named {other}"),
     }
 });
@@ -155,4 +159,17 @@ fn cgroup_files(text: &str) {
         parts.get(index).map(|part| part.to_string())
     };
     assert!(cgroup::limits(read).cpus.is_none_or(|cpus| cpus.is_finite() && cpus > 0.0));
+}
+
+/// Every finding names a line that the log has.
+fn log(bytes: &[u8]) {
+    static SCANNER: LazyLock<Scanner> = LazyLock::new(Scanner::default);
+    let (runs, _) = SCANNER.scan(Run::new("a.log".into(), "a".into()), bytes);
+    let lines = 1..=bytes.split(|byte| *byte == b'\n').count();
+    for finding in diagnose::findings(runs, |_| true) {
+        assert!(finding.evidence.iter().all(|evidence| lines.contains(&evidence.line)));
+        let site = Site::new(Deployment::Standalone);
+        let patient = finding.logged.clone().map(|(config, _)| Patient { config, site });
+        render::diagnose::text(&[finding.with_advice(patient.as_ref())], 1);
+    }
 }

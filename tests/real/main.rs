@@ -5,6 +5,7 @@ mod support;
 
 mod check;
 mod container;
+mod diagnose;
 mod explain;
 mod foreground;
 mod install;

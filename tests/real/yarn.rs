@@ -1,10 +1,16 @@
 //! Real jobs on a real YARN. What YARN grants and launches must be what `explain` predicted.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    path::Path,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 use serde_json::Value;
 
-use crate::support::{Hdfs, Sandbox, Yarn, fetched, get_json, start_zookeeper, wait_for};
+use crate::{
+    diagnose::record,
+    support::{Hdfs, Running, Sandbox, Yarn, fetched, get_json, start_zookeeper, wait_for},
+};
 
 const CAPACITY: &[(&str, &str)] = &[];
 const FAIR: &[(&str, &str)] = &[
@@ -63,6 +69,13 @@ impl Site {
         let report: Value = serde_json::from_str(&self.run(&line)).unwrap();
         assert_eq!(report["application_id"], self.yarn.application(NAME)["id"]);
         report
+    }
+
+    #[track_caller]
+    fn diagnose(&self, logs: &Path, code: &str, version: &str) {
+        record(&self.sandbox, logs, code, version);
+        let report = self.sandbox.json(&["diagnose", logs.to_str().unwrap()]);
+        assert_eq!(report["findings"][0]["code"], code, "{report:#}");
     }
 
     /// Submits the job with options in every style at once, and waits for it to finish.
@@ -284,8 +297,52 @@ fn a_kill_for_virtual_memory_is_foretold_and_its_fix_works() {
     };
     let warning = submit("768", "small").unwrap();
     assert_eq!(site.yarn.final_status("small"), "FAILED");
-    let why = site.yarn.application("small")["diagnostics"].to_string();
-    assert!(why.contains("beyond the 'VIRTUAL' memory limit"), "{why}");
+    let why = site.yarn.application("small")["diagnostics"].clone();
+    site.sandbox.write("told/diagnostics", why.as_str().unwrap());
+    site.diagnose(&site.sandbox.root.join("told"), "virtual-memory-kill", "1.13");
     assert_eq!(submit(warning["fix"]["edits"][0]["value"].as_str().unwrap(), "fixed"), None);
     assert_eq!(site.yarn.final_status("fixed"), "SUCCEEDED");
+}
+
+#[test]
+#[ignore = "starts YARN three times"]
+fn a_job_that_is_killed_for_its_memory_finishes_after_diagnose_writes() {
+    for (version, jdk) in [("2.3", 17), ("1.20", 17), ("1.13", 8)] {
+        let check = [
+            ("yarn.nodemanager.resource.memory.enforced", "false"),
+            ("yarn.scheduler.minimum-allocation-mb", "64"),
+            ("yarn.nodemanager.resource-monitor.interval-ms", "200"),
+        ];
+        let site = Site::new(version, jdk, &check);
+        site.sandbox.add_config("taskmanager.memory.process.size: 1024m\nheartbeat.interval: 500\nheartbeat.timeout: 15000");
+        let jar = fetched("build-java", &[version, "Trouble"]);
+        let finishes = |name: &str| {
+            site.run(&[&["yarn", "submit", "-ynm", name, jar.to_str().unwrap(), "native"]]);
+            site.yarn.final_status(name) == "SUCCEEDED"
+        };
+        let logs =
+            |name: &str| site.yarn.logs().join(site.yarn.application(name)["id"].as_str().unwrap());
+        let is_mended = |failed: &str, next: &str| {
+            site.run(&[&["diagnose", "--write", logs(failed).to_str().unwrap()]]);
+            finishes(next)
+        };
+        assert!(!finishes("first"));
+        site.diagnose(&logs("first"), "killed-for-memory", version);
+        assert!(is_mended("first", "second") || is_mended("second", "third"), "{version}");
+    }
+}
+
+#[test]
+#[ignore = "the client says nothing for a minute"]
+fn a_deployment_that_waits_for_room_is_diagnosed() {
+    let site = Site::new("2.3", 17, &[("yarn.nodemanager.resource.memory-mb", "2048")]);
+    site.run(&[&["yarn", "submit", "--target", "session", "-d"]]);
+    let client = Running::start(
+        &mut site
+            .yarn
+            .launcher(&site.sandbox, &["yarn", "submit", "--target", "application", &site.jar]),
+    );
+    wait_for("the client's word", || client.output().contains("Deployment took").then_some(()));
+    site.sandbox.write("told/terminal", client.output());
+    site.diagnose(&site.sandbox.root.join("told"), "yarn-no-room", "2.3");
 }

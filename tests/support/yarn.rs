@@ -93,6 +93,11 @@ impl Yarn {
         yarn
     }
 
+    /// The folder of every container's logs.
+    pub fn logs(&self) -> PathBuf {
+        self.folder.path().join("logs")
+    }
+
     /// For the clients and containers that start from now on.
     pub fn use_file_system(&self, url: &str) {
         let site = site_xml(&[("fs.defaultFS", url)]);

@@ -12,7 +12,7 @@ use std::{ffi::OsString, path::PathBuf};
 use clap::{
     Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind,
 };
-pub use report::{CheckArgs, ExplainArgs, MigrateArgs};
+pub use report::{CheckArgs, DiagnoseArgs, ExplainArgs, MigrateArgs};
 pub use server::{ClusterArgs, ClusterVerb, Operating, ServerArgs, StatusArgs, Waiting};
 pub use size::SizeArgs;
 pub use systemd::{SystemdCommand, UnitArgs};
@@ -95,6 +95,9 @@ pub enum Command {
     /// Find what is wrong or doubtful in a configuration
     #[command(arg = setting_option())]
     Check(CheckArgs),
+    /// Find the cause of a failure in its logs, and a fix
+    #[command(arg = setting_option())]
+    Diagnose(DiagnoseArgs),
     /// Carry a configuration over to a later release
     Migrate(MigrateArgs),
     /// Work out the TaskManagers, network buffers and memory that a job needs

@@ -1,4 +1,6 @@
-//! `explain`, `check` and `migrate`.
+//! `explain`, `check`, `diagnose` and `migrate`.
+
+use std::path::PathBuf;
 
 use clap::Args;
 
@@ -32,6 +34,16 @@ pub struct CheckArgs {
     /// The Java that will run Flink [default: this machine's, if Flink is here]
     #[arg(long, value_name = "N", value_parser = java_version)]
     pub java_version: Option<u32>,
+}
+
+#[derive(Debug, Args)]
+pub struct DiagnoseArgs {
+    /// Files or folders, or - for stdin [default: this Flink's log folder, and its units' journal]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Make the first finding's fix in the configuration file, and keep the previous file beside it
+    #[arg(long)]
+    pub write: bool,
 }
 
 #[derive(Debug, Args)]

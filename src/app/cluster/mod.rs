@@ -13,7 +13,7 @@ use super::{
     Context,
     api::{self, Api},
     cli::{ClusterArgs, ClusterVerb},
-    observe,
+    diagnose, observe,
     stop::{self, Which},
     tracked::Tracked,
 };
@@ -116,7 +116,9 @@ impl<'a> Cluster<'a> {
         for members in [&self.masters, &self.workers] {
             outcomes.extend(self.over_ssh(members, Verb::Status, &[]));
             if let Some(first) = local(members).first() {
-                let running = observe::all(self.context, &self.tracked(first.role)?);
+                let tracked = self.tracked(first.role)?;
+                let running = observe::all(self.context, &tracked);
+                output::diagnostics(&diagnose::deaths(&tracked));
                 outcomes.extend(outcome::share_out(members.iter(), State::Running, running));
             }
         }

@@ -11,6 +11,7 @@ pub mod hadoop;
 pub mod install;
 pub mod jar;
 pub mod java;
+pub mod logs;
 pub mod machine;
 pub mod numa;
 pub mod procfs;

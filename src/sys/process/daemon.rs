@@ -2,6 +2,7 @@
 
 use std::{
     os::unix::process::CommandExt,
+    path::PathBuf,
     process::{Child, Stdio},
     time::{Duration, SystemTime},
 };
@@ -96,8 +97,12 @@ impl<'a> Daemon<'a> {
                 Diagnostic::failed(Code::StartFailed, message)
             }
         };
-        let last_lines = logs::last_lines(files, self.slot, self.started);
-        Err(error.notes(last_lines).help(self.pointer_to_logs()))
+        let tail = |path: PathBuf| logs::tail(&path).unwrap_or_default();
+        Err(error.notes(self.fresh_logs().into_iter().flat_map(tail)).help(self.pointer_to_logs()))
+    }
+
+    pub fn fresh_logs(&self) -> Vec<PathBuf> {
+        logs::written_since(&self.plan.files, self.slot, self.started)
     }
 
     /// Takes the start back.

@@ -76,8 +76,7 @@ fn rotate_all(plan: &Plan, slot: usize) -> io::Result<()> {
         .try_for_each(|path| rotate(&path, plan.kept_logs))
 }
 
-/// What a JVM last wrote since it started, less stack frames and secrets.
-pub fn last_lines(files: &Files, slot: usize, since: SystemTime) -> Vec<String> {
+pub fn written_since(files: &Files, slot: usize, since: SystemTime) -> Vec<PathBuf> {
     // File times come from a coarser clock.
     let is_fresh = |path: &PathBuf| {
         path.metadata()
@@ -85,9 +84,10 @@ pub fn last_lines(files: &Files, slot: usize, since: SystemTime) -> Vec<String> 
             .is_ok_and(|time| time + Duration::from_secs(1) >= since)
     };
     let paths = ["log", "out"].map(|extension| files.log_file(slot, extension));
-    paths.into_iter().filter(is_fresh).flat_map(|path| tail(&path).unwrap_or_default()).collect()
+    paths.into_iter().filter(is_fresh).collect()
 }
 
+/// What a JVM last wrote, less stack frames and secrets.
 pub fn tail(path: &Path) -> io::Result<Vec<String>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
