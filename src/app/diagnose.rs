@@ -14,7 +14,8 @@ use crate::{
     report::{Code, Diagnostic, Exit, Result},
     sys::{
         host::{
-            flink_process,
+            self,
+            flink_process::{self, FlinkProcess},
             logs::{self, Log},
             procfs,
         },
@@ -25,15 +26,25 @@ use crate::{
 
 pub fn run(context: &Context, args: &DiagnoseArgs) -> Result<Exit> {
     let is_local = args.paths.is_empty();
-    let mut all = if is_local { local_logs(context)? } else { named_logs(&args.paths)? };
+    let place = match args.paths.first() {
+        Some(path) => path.clone(),
+        None => Tracked::new(context, Role::TaskManager, &[])?.files.log_dir,
+    };
+    let mut all = if is_local { local_logs(&place) } else { named_logs(&args.paths)? };
     let mut read = Reading::of(&all);
-    let mut findings =
-        diagnose::findings(read.runs.clone(), |process| is_local && is_dead(process));
+    if read.runs.is_empty() && read.faults.is_empty() {
+        return Err(nothing_to_read(&place));
+    }
+    // A log folder may be shared with other hosts, whose processes cannot be seen.
+    let own = format!("-{}", host::hostname(&context.env).display());
+    let is_dead_here = |process: &str| is_local && process.ends_with(&own) && is_dead(process);
+    let mut findings = diagnose::findings(read.runs.clone(), is_dead_here);
     // The kernel's log is the whole host's, so it is asked only about a kill that is known.
-    if is_local && findings.iter().any(|one| one.diagnostic.code == Code::Killed) {
-        all.push(Log::Kernel);
-        read.runs.extend(Reading::of(&[Log::Kernel]).runs);
-        findings = diagnose::findings(read.runs, is_dead);
+    let kill = findings.iter().find(|one| is_local && one.diagnostic.code == Code::Killed);
+    if let Some(time) = kill.and_then(|kill| kill.evidence[0].time) {
+        all.push(Log::KernelSince(time.minute()));
+        read.runs.extend(Reading::of(&all[all.len() - 1..]).runs);
+        findings = diagnose::findings(read.runs, is_dead_here);
     }
     let options = &context.options;
     let is_for_own_file =
@@ -122,32 +133,33 @@ impl Reading {
 
 fn named_logs(paths: &[PathBuf]) -> Result<Vec<Log>> {
     let all = paths.iter().map(|path| logs::at(path)).collect::<Result<Vec<_>>>()?;
-    some(all.into_iter().flatten().collect(), &paths[0])
+    Ok(all.into_iter().flatten().collect())
 }
 
-fn local_logs(context: &Context) -> Result<Vec<Log>> {
-    let folder = Tracked::new(context, Role::TaskManager, &[])?.files.log_dir;
+fn local_logs(folder: &Path) -> Vec<Log> {
     let mut all = logs::units();
     let of_units =
         Some(Path::new(service::LOG_DIR)).filter(|own| !all.is_empty() && *own != folder);
-    all.extend(of_units.into_iter().chain([&*folder]).flat_map(logs::at).flatten());
-    some(all, &folder)
+    all.extend(of_units.into_iter().chain([folder]).flat_map(logs::at).flatten());
+    all
 }
 
-fn some(all: Vec<Log>, folder: &Path) -> Result<Vec<Log>> {
-    if all.is_empty() {
-        let error =
-            Diagnostic::failed(Code::NoLogs, format!("there is no log in {}", folder.display()));
-        return Err(error.help("name the files or their folder, or give - and pipe them in"));
-    }
-    Ok(all)
+fn nothing_to_read(place: &Path) -> Diagnostic {
+    let place = if place == Path::new("-") { Path::new("stdin") } else { place };
+    Diagnostic::failed(Code::NoLogs, format!("there is nothing to read in {}", place.display()))
+        .help("name the logs or their folder, or give - and pipe them in")
 }
 
 /// Whether nothing on this host writes the files of that name now.
 fn is_dead(process: &str) -> bool {
-    let mut running = Role::DAEMONS.into_iter().flat_map(flink_process::all);
-    let name = Path::new(process).file_name();
-    process.contains('/') && !running.any(|jvm| jvm.log_file.file_stem() == name)
+    let (mut running, own) =
+        (Role::DAEMONS.into_iter().flat_map(flink_process::all), Path::new(process));
+    let writes_them = |jvm: FlinkProcess| {
+        let folders = jvm.log_file.parent().zip(own.parent());
+        jvm.log_file.file_stem() == own.file_name()
+            && folders.is_some_and(|(its, ours)| jvm.means(its, ours))
+    };
+    process.contains('/') && !running.any(writes_them)
 }
 
 /// The file at hand if that is meant or if no log tells the settings, and else those of the log.

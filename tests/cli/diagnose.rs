@@ -157,6 +157,7 @@ fn logs_are_untrusted() {
         assert!(said.contains("BadException") && said.len() < 4000, "{said}");
         assert!(!said.contains("hunter2") && !said.contains('\x1b'), "{said}");
     }
+    assert!(sandbox.run(&["diagnose", "-"]).contains("there is nothing to read in stdin"));
     let said = sandbox.run(&["diagnose", "cut.log.gz"]);
     assert!(said.starts_with("exit 1") && said.contains("was not read to its end"), "{said}");
 }

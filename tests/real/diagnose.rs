@@ -74,6 +74,14 @@ impl Site {
             .wait_for_taskmanagers(1);
     }
 
+    fn start_endless_job(&self) {
+        let jar = fetched("build-java", &[self.version, "EndlessJob"]);
+        self.start();
+        self.sandbox.stdout(&["flink", "run", "-d", jar.to_str().unwrap()]);
+        let log = || self.sandbox.read("flink/log/flink-tester-standalonesession-0-host.log");
+        wait_for("the job", || log().contains("INITIALIZING to RUNNING").then_some(()));
+    }
+
     /// On a cluster of its own. Whether it has finished.
     fn run_job(&self, class: &str, argument: &str) -> bool {
         let jar = fetched("build-java", &[self.version, class]);
@@ -103,10 +111,18 @@ pub fn record(sandbox: &Sandbox, logs: &Path, code: &str, version: &str) {
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(&folder).unwrap();
     let downloads = fetched("fetch-flink", &[version]).parent().unwrap().to_owned();
-    let places =
-        [(&*sandbox.root, "/opt"), (&downloads, "/opt/dist"), (project(), "/opt/launcher")];
-    for file in walkdir::WalkDir::new(logs).into_iter().flatten().filter(|one| one.path().is_file())
-    {
+    let is_log = |file: &walkdir::DirEntry| {
+        let name = file.file_name().to_string_lossy();
+        file.path().is_file() && !name.contains("launch") && name != "directory.info"
+    };
+    let yarn = logs.ancestors().find(|folder| folder.parent() == sandbox.root.parent()).unwrap();
+    let places = [
+        (&*sandbox.root, "/opt"),
+        (yarn, "/yarn"),
+        (&downloads, "/opt/dist"),
+        (project(), "/opt/launcher"),
+    ];
+    for file in walkdir::WalkDir::new(logs).into_iter().flatten().filter(is_log) {
         let mut text = String::from_utf8_lossy(&fs::read(file.path()).unwrap()).into_owned();
         places
             .iter()
@@ -161,8 +177,8 @@ fn every_lack_of_memory_is_mended_on_three_releases() {
 #[ignore = "runs a dozen clusters"]
 fn every_failure_of_a_job_is_named() {
     each(&OF_JOBS, |(code, kind, settings)| {
-        let site = Site::new("2.3", 17, settings);
-        let site = Site { version: if code == MEMORY[4].0 { "2.3.0" } else { "2.3" }, ..site };
+        // The full number keeps these recordings apart from those of `MEMORY`.
+        let site = Site::new("2.3.0", 17, settings);
         assert!(!site.run_job("Trouble", kind));
         site.expect(code);
     });
@@ -194,16 +210,8 @@ fn every_failure_of_a_start_or_a_submit_is_named() {
 fn a_killed_taskmanager_is_the_cause_of_its_loss_and_status_says_so() {
     let site = Site::new("1.20", 17, "heartbeat.interval: 500");
     let sandbox = &site.sandbox;
-    site.start();
-    let jar = fetched("build-java", &["1.20", "EndlessJob"]);
-    sandbox.stdout(&["flink", "run", "-d", jar.to_str().unwrap()]);
+    site.start_endless_job();
     let jobs = || sandbox.json(&["status"])["jobs"].clone();
-    wait_for("the job", || {
-        sandbox
-            .read("flink/log/flink-tester-taskexecutor-0-host.log")
-            .contains("to RUNNING")
-            .then_some(())
-    });
     assert_eq!(sandbox.json(&["diagnose"])["findings"], json!([]));
     let pid = sandbox.pids("taskexecutor")[0];
     kill(Pid::from_raw(pid), Signal::SIGKILL).unwrap();
@@ -213,6 +221,19 @@ fn a_killed_taskmanager_is_the_cause_of_its_loss_and_status_says_so() {
     assert!(said.contains("has ended: a process was killed"), "{said}");
     assert_eq!(site.expect("killed")["explains"][0]["code"], "taskmanager-lost");
     sandbox.stdout(&["cluster", "stop"]);
+}
+
+#[test]
+fn a_stop_that_ends_a_job_is_no_failure() {
+    let site = Site::new("2.3", 17, "");
+    site.start_endless_job();
+    site.sandbox.stdout(&["taskmanager", "stop"]);
+    wait_for("the job's end", || {
+        (site.sandbox.json(&["status"])["jobs"] == json!([])).then_some(())
+    });
+    assert_eq!(site.sandbox.json(&["diagnose"])["findings"][0]["code"], "taskmanager-lost");
+    site.sandbox.stdout(&["jobmanager", "stop"]);
+    assert_eq!(site.sandbox.json(&["diagnose"])["findings"], json!([]));
 }
 
 #[test]

@@ -320,14 +320,12 @@ fn a_job_that_is_killed_for_its_memory_finishes_after_diagnose_writes() {
             site.run(&[&["yarn", "submit", "-ynm", name, jar.to_str().unwrap(), "native"]]);
             site.yarn.final_status(name) == "SUCCEEDED"
         };
-        let logs =
-            |name: &str| site.yarn.logs().join(site.yarn.application(name)["id"].as_str().unwrap());
         let is_mended = |failed: &str, next: &str| {
-            site.run(&[&["diagnose", "--write", logs(failed).to_str().unwrap()]]);
+            site.run(&[&["diagnose", "--write", site.yarn.logs(failed).to_str().unwrap()]]);
             finishes(next)
         };
         assert!(!finishes("first"));
-        site.diagnose(&logs("first"), "killed-for-memory", version);
+        site.diagnose(&site.yarn.logs("first"), "killed-for-memory", version);
         assert!(is_mended("first", "second") || is_mended("second", "third"), "{version}");
     }
 }

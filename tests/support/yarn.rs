@@ -93,9 +93,12 @@ impl Yarn {
         yarn
     }
 
-    /// The folder of every container's logs.
-    pub fn logs(&self) -> PathBuf {
-        self.folder.path().join("logs")
+    /// A folder with the logs of an application's containers, and the NodeManager's.
+    pub fn logs(&self, name: &str) -> PathBuf {
+        let id = self.application(name)["id"].clone();
+        let folder = self.folder.path().join("logs").join(id.as_str().unwrap());
+        fs::write(folder.join("nodemanager.log"), self.node_manager.output()).unwrap();
+        folder
     }
 
     /// For the clients and containers that start from now on.

@@ -86,7 +86,7 @@ pub const KINDS: &[Kind] = &[
     kind(CannotRegister, "a TaskManager cannot register with its JobManager",
         "see that the JobManager runs and can be reached, and that both have the very same jobmanager.rpc.address", &[NoSlots]),
     kind(TaskmanagerLost, "a TaskManager was lost, and these logs do not tell why",
-        "give `diagnose` that TaskManager's .log and .out, and its host's `dmesg`", &[NoSlots]),
+        "give `diagnose` that TaskManager's .log and .out, and its host's `dmesg` or NodeManager's log", &[NoSlots]),
     kind(NoSlots, "a job needs more slots than are free",
         "start more TaskManagers, raise taskmanager.numberOfTaskSlots, or lower the parallelism", &[]),
     kind(Unknown, "a failure of no known kind", "this is its root exception; the stack follows it in the log", &[]),

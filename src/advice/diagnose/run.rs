@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{spot::Spot, time::Time};
+use super::{signatures::STOPPED, spot::Spot, time::Time};
 use crate::{
     config::{Config, Entry, Format, Setting},
     flink::{Manager, Mode, Release},
@@ -14,6 +14,10 @@ const MAX_ARGUMENTS_BYTES: usize = 16 << 10;
 /// Enough for a message's numbers, and the first frames of its stack.
 const DETAIL_BYTES: usize = 1500;
 
+/// Once a process is told to stop, whatever it was doing fails.
+pub const FOLLOW_ANY_STOP: [Code; 4] =
+    [Code::Unknown, Code::ClassMissing, Code::NoSlots, Code::TaskmanagerLost];
+const STOP_SECONDS: i64 = 60;
 /// These only announce what a later line says.
 const HEADINGS: [&str; 3] =
     ["Error occurred during", "Could not get JVM parameters", "Could not create the Java"];
@@ -198,10 +202,23 @@ impl Run {
             Mark::Id => self.id = first_word(),
             Mark::Job => self.jobs += 1,
             Mark::HeapDump => self.heap_dump = first_word(),
-            Mark::Signal => self.was_told_to_stop = true,
+            Mark::Signal => self.stop(spot.time()),
             Mark::End => self.has_ended = true,
             Mark::Over(code) => self.events.retain(|event| event.code != code),
             Mark::Container => {}
+        }
+    }
+
+    /// Whoever stops a cluster stops its TaskManagers first, and the jobs fail of that.
+    fn stop(&mut self, time: Option<Time>) {
+        self.was_told_to_stop = true;
+        let is_of_stop = |event: &Event| {
+            let gap =
+                time.zip(event.time).map(|(now, then)| now.rough_seconds() - then.rough_seconds());
+            FOLLOW_ANY_STOP.contains(&event.code) && gap.is_some_and(|gap| gap <= STOP_SECONDS)
+        };
+        if self.mode != Mode::Yarn && self.events.iter().any(|event| event.text.contains(STOPPED)) {
+            self.events.retain(|event| !is_of_stop(event));
         }
     }
 

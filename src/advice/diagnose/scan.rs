@@ -8,12 +8,11 @@ use std::{
 use regex_automata::{Input, meta::Regex, util::syntax};
 
 use super::{
-    run::{MARKS, Mark, Run},
+    run::{FOLLOW_ANY_STOP, MARKS, Mark, Run},
     signatures::SIGNATURES,
     spot::{Head, REACH, Spot},
     time::Time,
 };
-use crate::report::Code;
 
 const BLOCK: u64 = 512 << 10;
 /// Of one file. A process that restarts in a loop says the same each time.
@@ -59,7 +58,7 @@ impl Scanner {
         SIGNATURES.iter().map(|(_, words, _)| *words)
     }
 
-    /// With the error that has ended the reading early, if one has.
+    /// No run for an empty log. With the error that has ended the reading early, if one has.
     pub fn scan(&self, first: Run, mut log: impl Read) -> (Vec<Run>, Option<io::Error>) {
         let mut scan = Scan { runs: vec![first], offset: 0, counted: (0, 1), searched: (0, None) };
         let (mut window, mut from) = (Vec::new(), 0);
@@ -79,7 +78,7 @@ impl Scanner {
             }
             if is_last {
                 scan.note_last_line(&window, window.len());
-                return (scan.runs, read.err());
+                return (if window.is_empty() { Vec::new() } else { scan.runs }, read.err());
             }
             let gone = settled - REACH;
             scan.slide(&window, gone);
@@ -103,10 +102,7 @@ impl Scan {
         // A row that does not hold leaves its turn to later ones that its words begin with.
         let mut rows = rows.iter().filter(|(_, other, _)| words.starts_with(other));
         let Some((code, ..)) = rows.find(|(.., when)| when.holds(spot)) else { return };
-        // Once a process is told to stop, whatever it was doing fails.
-        let follows_any_stop =
-            [Code::Unknown, Code::ClassMissing, Code::NoSlots, Code::TaskmanagerLost];
-        if self.run().was_told_to_stop && follows_any_stop.contains(code)
+        if self.run().was_told_to_stop && FOLLOW_ANY_STOP.contains(code)
             || spot.line_has(&["configuration property: "])
         {
             return;

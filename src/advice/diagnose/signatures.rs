@@ -17,6 +17,9 @@ pub enum When {
 
 use When::*;
 
+/// Why a job fails when a TaskManager gets TERM, as it first does in YARN's kill for memory.
+pub const STOPPED: &str = "The TaskExecutor is shutting down";
+
 /// A blank stands for any gap, since pasted text is wrapped. Of two that start alike, the first wins.
 #[rustfmt::skip]
 pub const SIGNATURES: &[(Code, &str, When)] = &[
@@ -152,6 +155,7 @@ pub const SIGNATURES: &[(Code, &str, When)] = &[
     (TaskmanagerLost, "Connection unexpectedly closed by remote task manager", Always),
     (TaskmanagerLost, "Lost connection to task manager", Always),
     (TaskmanagerLost, "remote task manager was lost", Always),
+    (TaskmanagerLost, STOPPED, Test(|spot| spot.line_has(&["Exception"]) && spot.is_in_error())),
 
     (Unknown, "Exception:", Test(is_unexplained_failure)),
     (Unknown, "Exception\n", Test(is_unexplained_failure)),

@@ -31,6 +31,10 @@ impl Time {
         Some(Time(fields.map(|range| number(range).unwrap_or(0))))
     }
 
+    pub fn minute(self) -> String {
+        self.to_string()[..SHAPE.len() - ":00".len()].into()
+    }
+
     /// Exact within a month, which is enough to tell minutes from hours.
     pub fn rough_seconds(self) -> i64 {
         let [year, month, day, hour, minute, second, _] = self.0.map(i64::from);

@@ -19,7 +19,7 @@ pub enum Log {
     File(PathBuf),
     Stdin,
     Unit(String),
-    Kernel,
+    KernelSince(String),
 }
 
 /// The file itself, or those in the folder.
@@ -64,7 +64,7 @@ impl Log {
             Log::File(path) => path.to_string_lossy().into(),
             Log::Stdin => "stdin".into(),
             Log::Unit(unit) => format!("the journal of {unit}"),
-            Log::Kernel => "the kernel's log".into(),
+            Log::KernelSince(_) => "the kernel's log".into(),
         }
     }
 
@@ -79,9 +79,12 @@ impl Log {
     }
 
     pub fn open(&self) -> io::Result<impl Read> {
-        let journal = |filter: &str| {
-            let options = ["--no-pager", "--output=short-iso-precise", "--lines=200000", filter];
-            duct::cmd("journalctl", options).stdin_null().stderr_null().reader()
+        let journal = |filter: &[&str]| {
+            let options = ["--no-pager", "--output=short-iso-precise", "--lines=200000"];
+            duct::cmd("journalctl", options.iter().chain(filter))
+                .stdin_null()
+                .stderr_null()
+                .reader()
         };
         let bytes: Box<dyn Read> = match self {
             Log::File(path) if path.extension().is_some_and(|end| end == "gz") => {
@@ -89,8 +92,8 @@ impl Log {
             }
             Log::File(path) => Box::new(fs_err::File::open(path)?),
             Log::Stdin => Box::new(io::stdin()),
-            Log::Unit(unit) => Box::new(journal(&format!("--unit={unit}"))?),
-            Log::Kernel => Box::new(journal("--dmesg")?),
+            Log::Unit(unit) => Box::new(journal(&["--unit", unit])?),
+            Log::KernelSince(time) => Box::new(journal(&["--dmesg", "--since", time])?),
         };
         // This also reads the UTF-16 that PowerShell's `>` writes.
         Ok(DecodeReaderBytes::new(bytes))
