@@ -10,7 +10,6 @@ use crate::{
 };
 
 const MAX_SETTINGS_BYTES: usize = 32 << 10;
-const MAX_ARGUMENTS_BYTES: usize = 16 << 10;
 /// Enough for a message's numbers, and the first frames of its stack.
 const DETAIL_BYTES: usize = 1500;
 
@@ -137,6 +136,10 @@ impl Event {
     }
 }
 
+fn unquoted(text: &str) -> &str {
+    text.split('"').next().unwrap_or(text)
+}
+
 /// Which manager the name of a file, a unit or a main class stands for.
 pub fn manager_named(name: &str) -> Option<Manager> {
     let name = name.to_ascii_lowercase();
@@ -156,49 +159,21 @@ impl Run {
     }
 
     pub fn read(&mut self, mark: Mark, spot: &Spot, line: usize) {
-        let rest = spot.rest_of_line();
-        let first_word = || rest.split_whitespace().next().map(String::from);
+        let first_word =
+            || spot.rest_of_line().split([' ', ',', '"', '\r']).next().map(String::from);
         match mark {
             Mark::Start => {
                 let title = spot.line();
                 let title = title.rsplit(" - ").next().unwrap_or_default();
-                self.release = Release::parse(rest.split(',').next().unwrap_or_default());
+                self.release = first_word().and_then(|version| Release::parse(&version));
                 (self.manager, self.started) = (manager_named(title), spot.time());
                 self.is_client = title.contains("Client");
                 if title.to_ascii_lowercase().contains("yarn") {
                     self.mode = Mode::Yarn;
                 }
             }
-            Mark::Setting => {
-                let whole = spot.after(MAX_ARGUMENTS_BYTES);
-                if let Some((key, value)) =
-                    whole.lines().next().and_then(|pair| pair.split_once(", "))
-                {
-                    // In a JSON log, the message's closing quote follows.
-                    let value = if spot.line_has(&["\":\""]) {
-                        value.split('"').next().unwrap_or(value)
-                    } else {
-                        value
-                    };
-                    let file = format!("the configuration in {}", self.file).into();
-                    self.set(Entry::new(key, value, Origin::Line { file, line }));
-                }
-            }
-            Mark::Arguments => {
-                let arguments = spot.after(MAX_ARGUMENTS_BYTES);
-                let words = arguments.split("Classpath:").next().unwrap_or_default().lines();
-                let pairs =
-                    words.filter_map(|line| line.trim_end().rsplit(' ').next()?.split('"').next());
-                let settings =
-                    pairs.filter_map(|pair| Setting::parse(pair.trim_start_matches("-D")));
-                // The scripts pass the sizes that they have derived in bytes.
-                let is_derived = |value: &str| {
-                    value.strip_suffix('b').is_some_and(|bytes| bytes.parse::<u64>().is_ok())
-                };
-                settings
-                    .filter(|own| !is_derived(&own.value))
-                    .for_each(|own| self.set(own.entry()));
-            }
+            Mark::Setting => self.read_setting(&spot.until("\n"), line),
+            Mark::Arguments => self.read_arguments(&spot.until("Classpath:")),
             Mark::Id => self.id = first_word(),
             Mark::Job => self.jobs += 1,
             Mark::HeapDump => self.heap_dump = first_word(),
@@ -207,6 +182,25 @@ impl Run {
             Mark::Over(code) => self.events.retain(|event| event.code != code),
             Mark::Container => {}
         }
+    }
+
+    fn read_setting(&mut self, pair: &str, line: usize) {
+        let Some((key, value)) = pair.trim_end().split_once(", ") else { return };
+        // In a JSON log, the message's closing quote follows.
+        let value =
+            if value.ends_with('}') && value.contains('"') { unquoted(value) } else { value };
+        let file = format!("the configuration in {}", self.file).into();
+        self.set(Entry::new(key, value, Origin::Line { file, line }));
+    }
+
+    fn read_arguments(&mut self, lines: &str) {
+        let pairs = lines.lines().filter_map(|line| line.trim_end().rsplit(' ').next());
+        let pairs = pairs.map(|pair| unquoted(pair).trim_start_matches("-D"));
+        // The scripts pass the sizes that they have derived in bytes.
+        let is_derived =
+            |value: &str| value.strip_suffix('b').is_some_and(|bytes| bytes.parse::<u64>().is_ok());
+        let own = pairs.filter_map(Setting::parse).filter(|own| !is_derived(&own.value));
+        own.for_each(|own| self.set(own.entry()));
     }
 
     /// Whoever stops a cluster stops its TaskManagers first, and the jobs fail of that.

@@ -128,6 +128,12 @@ impl<'a> Spot<'a> {
         )
     }
 
+    /// What follows it up to `end`, however long its line is.
+    pub fn until(&self, end: &str) -> Cow<'a, str> {
+        let rest = &self.text[self.found.end..self.text.len().min(self.found.end + REACH)];
+        self.after(memmem::find(rest, end.as_bytes()).unwrap_or(rest.len()))
+    }
+
     pub fn rest_of_line(&self) -> Cow<'a, str> {
         self.after(self.line_range().end.saturating_sub(self.found.end))
     }
