@@ -121,7 +121,6 @@ case_memory_max_sizes_the_jvm_and_an_oom_kill_restarts_it() {
   has 'Memory cgroup out of memory' dmesg
   dmesg | exits 0 '[killed-for-memory]' flink-launcher diagnose -
   prints killed-for-memory jq --raw-output '.findings[0].code' < <(flink-launcher --json diagnose)
-  note "$(flink-launcher diagnose)"
 
   exits 78 'this machine has only' flink-launcher systemd unit taskmanager --memory-max 64g
   systemctl stop $taskmanager
