@@ -45,7 +45,7 @@ fn another_open_port_does_not_stand_in_for_the_data_port() {
          taskmanager.data.port: {}",
         taken.local_addr().unwrap().port()
     ));
-    assert_fails_with(&sandbox, &["taskmanager", "start"], "BindException");
+    assert_fails_with(&sandbox, &["taskmanager", "start"], "is taken by pid");
 }
 
 #[test]
@@ -81,8 +81,8 @@ fn a_taken_rest_port_fails_the_jobmanager_and_no_taskmanager_starts() {
     // With a cache, TaskManagers do not wait for all of the JobManager's start.
     sandbox.stdout(&["warm"]);
     let taken = TcpListener::bind(("127.0.0.1", rest_port)).unwrap();
-    let said = assert_fails_with(&sandbox, &["cluster", "start"], "BindException");
-    assert!(!said.contains("Starting taskexecutor"), "{said}");
+    let said = assert_fails_with(&sandbox, &["cluster", "start"], "is taken by pid");
+    assert!(!said.contains("Starting taskmanager"), "{said}");
     drop(taken);
     assert_fails_with(
         &sandbox,

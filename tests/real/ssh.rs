@@ -48,7 +48,8 @@ fn the_scripts_run_a_job_on_workers_behind_ssh() {
     sandbox.succeed(&mut sshd.login.with_ssh(sandbox.script("start-cluster.sh", &[])));
     cluster.wait_for_taskmanagers(2);
     cluster.run_job(&fetched("build-java", &["1.20", "SmallJob"]));
-    assert_eq!(sandbox.succeed(&mut sshd.cluster(&["status"])).matches("  running").count(), 3);
+    // The two workers are one machine, so each shows both TaskManagers.
+    assert_eq!(sandbox.succeed(&mut sshd.cluster(&["status"])).matches("  running").count(), 5);
     sandbox.succeed(&mut sshd.login.with_ssh(sandbox.script("stop-cluster.sh", &[])));
     assert_eq!((cluster.try_rest("/overview"), sandbox.pids("taskexecutor")), (None, vec![]));
 }
@@ -264,7 +265,7 @@ fn a_start_that_a_host_cannot_confirm_is_unconfirmed() {
     sandbox.write("flink/bin/taskmanager.sh", "echo \"Flink's script: $*\"\n");
     // The hosts share one disk, so each one's profile replaces the launcher by a function.
     let launcher = env!("CARGO_BIN_EXE_flink-launcher");
-    let report = r#"{"pids": [7], "up": false}"#;
+    let report = r#"{"role": "taskmanager", "pids": [7], "up": false}"#;
     sandbox.write(
         ".bash_profile",
         format!("test() {{ [ -n \"$BLIND\" ]; }}\n{launcher}() {{ echo '{report}'; }}\n"),

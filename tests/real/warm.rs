@@ -47,7 +47,7 @@ fn warmed_cluster(sandbox: &Sandbox) -> Cluster<'_> {
 }
 
 fn archive(sandbox: &Sandbox) -> PathBuf {
-    sandbox.json(&["warm"])["taskexecutor"]["file"].as_str().unwrap().into()
+    sandbox.json(&["warm"])["taskmanager"]["file"].as_str().unwrap().into()
 }
 
 /// The processes that run in `warm`'s folder.
@@ -148,8 +148,8 @@ fn a_file_of_the_same_size_and_time_is_known_by_its_content() {
 fn a_damaged_archive_is_left_unused_and_warm_replaces_it() {
     let sandbox = Sandbox::real("2.3", 17);
     let statuses = sandbox.json(&["warm"]);
-    let [client, jobmanager, taskmanager] = ["client", "standalonesession", "taskexecutor"]
-        .map(|service| PathBuf::from(statuses[service]["file"].as_str().unwrap()));
+    let [client, jobmanager, taskmanager] = ["client", "jobmanager", "taskmanager"]
+        .map(|role| PathBuf::from(statuses[role]["file"].as_str().unwrap()));
     overwrite(&client, 1 << 20, &vec![0xff; 8 << 20]);
     let client_uses_archive = || {
         sandbox.succeed(sandbox.launcher(&["flink", "--version"]).env("JVM_ARGS", CLASS_LOG));
@@ -197,7 +197,7 @@ fn a_wrapper_that_switches_jdks_gets_only_options_that_fit() {
 fn only_the_own_java_of_a_hotspot_jdk_gets_a_cache() {
     let mut sandbox = Sandbox::real("2.3", 17);
     use_copy_of_jdk(&mut sandbox);
-    let warmed = || sandbox.json(&["warm"])["taskexecutor"]["state"].clone();
+    let warmed = || sandbox.json(&["warm"])["taskmanager"]["state"].clone();
     // OpenJ9 has this folder, beside a lib/server/libjvm.so that leads to it.
     let openj9 = sandbox.write("jdk/lib/j9vm/libjvm.so", "");
     assert_eq!(warmed(), "not_hotspot");
