@@ -148,7 +148,7 @@ fn a_file_of_the_same_size_and_time_is_known_by_its_content() {
 fn a_damaged_archive_is_left_unused_and_warm_replaces_it() {
     let sandbox = Sandbox::real("2.3", 17);
     let statuses = sandbox.json(&["warm"]);
-    let [client, jobmanager, taskmanager] = ["client", "jobmanager", "taskmanager"]
+    let [client, jobmanager, taskmanager] = ["flink", "jobmanager", "taskmanager"]
         .map(|role| PathBuf::from(statuses[role]["file"].as_str().unwrap()));
     overwrite(&client, 1 << 20, &vec![0xff; 8 << 20]);
     let client_uses_archive = || {
